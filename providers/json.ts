@@ -1,0 +1,49 @@
+export type JsonObject = Record<string, unknown>
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+const MAX_DEPTH = 1000
+
+/** The parsed value, or `undefined` for anything that is not JSON or nests absurdly deep. */
+export function tryParse(text: string): unknown {
+  if (nestsDeeperThan(MAX_DEPTH, text)) return undefined
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}
+
+export function isObjectText(text: string): boolean {
+  return isObject(tryParse(text))
+}
+
+/** The value under a path of keys, or `undefined` where the path leaves the objects. */
+export function dig(value: unknown, ...path: string[]): unknown {
+  return path.reduce((node, key) => (isObject(node) ? node[key] : undefined), value)
+}
+
+/** Checked on the text: `JSON.parse` would spend gigabytes on deep nesting, and `JSON.stringify` overflow on it. */
+export function nestsDeeperThan(levels: number, text: string): boolean {
+  if (text.length <= levels * 2) return false
+  let depth = 0
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at]
+    if (char === '"') at = closingQuote(text, at)
+    else if (char === '}' || char === ']') depth--
+    else if ((char === '{' || char === '[') && ++depth > levels) return true
+  }
+  return false
+}
+
+/** Where the JSON string that opens at `opening` closes, or the end of the text. */
+export function closingQuote(text: string, opening: number): number {
+  for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0
+    while (text[at - backslashes - 1] === '\\') backslashes++
+    if (backslashes % 2 === 0) return at
+  }
+  return text.length
+}

@@ -1,0 +1,46 @@
+import { type Static, Type } from '@sinclair/typebox'
+import { Words } from './kit.js'
+
+/** The ways in which servers of one protocol differ. A dialect sets them, and an upstream may override any. */
+export const Quirks = Type.Object({
+  /** The header that carries the key. `authorization` adds "Bearer". */
+  auth_header: Type.String({ pattern: '^[\\w-]+$', description: 'a header name' }),
+  /** The server stamps a finish on every frame, so only the last one counts. Chat and Gemini. */
+  repeats_finish: Type.Boolean(),
+  /** Stop words that mean "finished", besides the protocol's own. */
+  finish_synonyms: Type.Array(Type.String()),
+  /** Which tool call ids the server takes: up to 40 or 64 word characters, or exactly nine alphanumerics. */
+  call_ids: Words(['max40', 'max64', 'nine']),
+  /** Chat: ask for the usage frame, and read on after the finish. */
+  include_usage: Type.Boolean(),
+  /** Chat: the name of the output limit. */
+  limit_field: Words(['max_tokens', 'max_completion_tokens']),
+  /** Chat: how a request spells its reasoning settings. */
+  reasoning_style: Words(['effort', 'object', 'toggle', 'thinking']),
+  /** Chat: whether earlier reasoning goes back. `always` sends `reasoning_content` even where there was none. */
+  reasoning_echo: Words(['never', 'as_received', 'always']),
+  /** Chat: `cache: true` needs a `cache_control` mark. */
+  cache_marks: Type.Boolean(),
+  /** Chat: bookkeeping fields of OpenAI clients that this server answers with an error. */
+  rejected_fields: Type.Array(Type.String()),
+  /** Anthropic and Gemini: whether effort is sent as a level or as a token budget. `auto` follows the model. */
+  thinking: Words(['auto', 'level', 'budget']),
+  anthropic_version: Type.String({ pattern: '^[\\w.-]+$', description: 'a version such as 2023-06-01' }),
+})
+
+export type Quirks = Static<typeof Quirks>
+
+export const DEFAULT_QUIRKS: Quirks = {
+  auth_header: 'authorization',
+  repeats_finish: false,
+  finish_synonyms: [],
+  call_ids: 'max64',
+  include_usage: true,
+  limit_field: 'max_tokens',
+  reasoning_style: 'effort',
+  reasoning_echo: 'as_received',
+  cache_marks: false,
+  rejected_fields: [],
+  thinking: 'auto',
+  anthropic_version: '2023-06-01',
+}
