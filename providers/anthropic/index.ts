@@ -1,0 +1,28 @@
+import { modelIds } from '../decoding/model-ids.js'
+import { tokens } from '../decoding/report.js'
+import { dig } from '../json.js'
+import type { Protocol } from '../protocol.js'
+import { AnthropicDecoder, anthropicUsage } from './decoder.js'
+import { buildAnthropic } from './request.js'
+import { dependsOnThinkingMode } from './thinking.js'
+
+export const anthropic: Protocol = {
+  version: 'v1',
+  quirks: { auth_header: 'x-api-key' },
+  headers: (quirks) => ({ 'anthropic-version': quirks.anthropic_version }),
+  path: () => '/messages',
+  build: buildAnthropic,
+  preflight: {
+    path: (model) => `/models/${encodeURIComponent(model)}`,
+    needed: (prompt) => prompt.maxTokens === undefined || dependsOnThinkingMode(prompt),
+    read(body) {
+      const supports = (mode: string): unknown => dig(body, 'capabilities', 'thinking', 'types', mode, 'supported')
+      const budgetOnly = !supports('adaptive') && supports('enabled')
+      return { maxTokens: tokens(body.max_tokens) || undefined, thinking: budgetOnly ? 'budget' : 'level' }
+    },
+  },
+  catalogue: { path: '/models?limit=1000', read: modelIds },
+  typedEvents: /^(message|content_block)_/,
+  decoder: (draft, report) => new AnthropicDecoder(draft, report),
+  usage: anthropicUsage,
+}

@@ -1,0 +1,35 @@
+import { dig, isObject, type JsonObject } from '../json.js'
+import type { ModelFacts } from '../protocol.js'
+import { PROTOCOLS } from '../protocols.js'
+import { invalid } from '../rejection.js'
+import type { Prompt } from './prompt.js'
+import { stringify } from './verbatim.js'
+
+/** The JSON that the upstream is sent. The same prompt and facts always give the same bytes. */
+export function buildBody(prompt: Prompt, facts: ModelFacts): Buffer {
+  const { extra } = prompt
+  if (extra) checkExtra(extra, prompt.model)
+  const body = PROTOCOLS[prompt.target.protocol].build(prompt, facts)
+  return Buffer.from(stringify(extra ? merge(body, extra) : body))
+}
+
+function checkExtra(extra: JsonObject, model: string): void {
+  const fix = (path: string[], allowed: unknown, what: string): void => {
+    const value = dig(extra, ...path)
+    if (value !== undefined && value !== allowed) throw invalid(`extra.${path.join('.')} cannot ${what}`)
+  }
+  fix(['model'], model, 'change the model')
+  fix(['stream'], true, 'switch streaming off')
+  fix(['n'], 1, 'ask for several choices')
+  for (const config of ['generationConfig', 'generation_config']) {
+    for (const count of ['candidateCount', 'candidate_count']) fix([config, count], 1, 'ask for several choices')
+  }
+}
+
+/** Objects merge, lists are appended, and anything else replaces. */
+function merge(base: unknown, extra: unknown): unknown {
+  if (Array.isArray(base) && Array.isArray(extra)) return [...base, ...extra]
+  if (!isObject(base) || !isObject(extra)) return extra
+  const merged = Object.entries(extra).map(([key, value]) => [key, merge(base[key], value)])
+  return { ...base, ...Object.fromEntries(merged) }
+}

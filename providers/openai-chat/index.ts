@@ -1,0 +1,14 @@
+import { modelIds } from '../decoding/model-ids.js'
+import type { Protocol } from '../protocol.js'
+import { ChatDecoder, chatUsage } from './decoder.js'
+import { buildChat } from './request.js'
+
+export const openaiChat: Protocol = {
+  version: 'v1',
+  quirks: { call_ids: 'max40' },
+  path: () => '/chat/completions',
+  build: buildChat,
+  catalogue: { path: '/models', read: modelIds },
+  decoder: (draft, report, quirks) => new ChatDecoder(draft, report, quirks),
+  usage: chatUsage,
+}
