@@ -1,0 +1,51 @@
+import type { Dialect } from '../providers/dialects.js'
+import { PROTOCOLS } from '../providers/protocols.js'
+import type { ProtocolName } from '../providers/schema/events.js'
+import { SetupError } from './error.js'
+
+const PUBLIC_PARAMETERS = new Set(['alt', 'api-version', 'limit', 'pageSize'])
+
+export interface BaseUrl {
+  origin: string
+  /** With the API version, and without a trailing slash. */
+  path: string
+  query: string
+}
+
+/** Reads a base URL as the provider's own SDK would, and supplies the version where it is missing. */
+export function readBaseUrl(text: string, setting: string, protocol: ProtocolName, dialect: Dialect): BaseUrl {
+  const url = URL.parse(text)
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+    throw new SetupError(`${setting} must be a URL that starts with http:// or https://`)
+  }
+  if (url.username || url.password) throw new SetupError(`${setting} must not hold a password; use headers instead`)
+  return { origin: url.origin, path: versionedPath(url, protocol, dialect), query: url.search.slice(1) }
+}
+
+function versionedPath(url: URL, protocol: ProtocolName, dialect: Dialect): string {
+  const path = url.pathname.replace(/\/+$/, '')
+  const endpoint = /\/(chat\/completions|responses|messages)$/.exec(path)
+  if (endpoint) return path.slice(0, endpoint.index)
+  const known = new URL(dialect.url)
+  const knownPath = known.pathname.replace(/\/$/, '')
+  if ((url.host === known.host || dialect.urlVariable) && `${knownPath}/`.startsWith(`${path}/`)) return knownPath
+  // OpenAI's SDK takes any path as it is. The others add the version themselves.
+  const isComplete = protocol.startsWith('openai') ? path !== '' : /\/v\d\w*$|\/publishers\/google$/.test(path)
+  return isComplete ? path : `${path}/${PROTOCOLS[protocol].version}`
+}
+
+/** The request target for an endpoint, which may have a query of its own. */
+export function pathUnder({ path, query }: BaseUrl, endpoint: string): string {
+  return query ? `${path}${endpoint}${endpoint.includes('?') ? '&' : '?'}${query}` : path + endpoint
+}
+
+/** The URL with its query values hidden, since some gateways take a key there. */
+export function shownUrl(base: BaseUrl, endpoint = ''): string {
+  const hide = (pair: string, start: string, name: string): string =>
+    PUBLIC_PARAMETERS.has(name) ? pair : `${start}${name}=redacted`
+  return base.origin + pathUnder(base, endpoint).replace(/([?&])([^=&]*)=[^&]*/g, hide)
+}
+
+export function querySecrets({ query }: BaseUrl): string[] {
+  return [...new URLSearchParams(query)].flatMap(([name, value]) => (PUBLIC_PARAMETERS.has(name) ? [] : value))
+}

@@ -1,0 +1,17 @@
+import { readFile } from 'node:fs/promises'
+import { validator } from '../providers/schema/validate.js'
+import { messageOf, SetupError } from './error.js'
+import { ConfigFile } from './schema.js'
+
+const validate = validator(ConfigFile, 'the file', (problem) => new Error(problem))
+
+export async function readConfigFile(path: string): Promise<ConfigFile> {
+  const { parse } = await import('yaml')
+  try {
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path))
+    return validate(parse(text, { merge: true, logLevel: 'error' }) ?? {})
+  } catch (error) {
+    // A YAML error goes on to quote the file, which may hold a secret header.
+    throw new SetupError(`${path}: ${messageOf(error).replace(/:?\n.*/s, '')}`)
+  }
+}
