@@ -27,12 +27,16 @@ export function demoUpstreams(url: string): Upstream[] {
   }))
 }
 
+export function wireNameOf(url: string): WireName | undefined {
+  return ENDPOINTS.find(([pattern]) => pattern.test(url.replace(/\?.*/, '')))?.[1]
+}
+
 /** The path chooses the wire format, and the model chooses what happens. */
 export function answerAsDemo({ method, url, body }: FakeRequest): Playback {
   const [path = ''] = url.split('?')
   if (method === 'GET' && path.includes('/models'))
     return jsonReply(200, path.endsWith('/models') ? catalogue() : LIMITS)
-  const format = ENDPOINTS.find(([pattern]) => pattern.test(path))?.[1]
+  const format = wireNameOf(url)
   const wire = WIRE_FORMATS[format ?? 'openai-chat']
   const refuse = (status: number, code: string, message: string): Playback =>
     jsonReply(status, wire.errorBody(status, code, message))

@@ -72,7 +72,7 @@ async function serve(answer: Answer, request: IncomingMessage, response: ServerR
   if (playback) await play(playback, response)
 }
 
-async function play(
+export async function play(
   { status, headers, waitMs, chunks, ending = 'end' }: Playback,
   response: ServerResponse,
 ): Promise<void> {

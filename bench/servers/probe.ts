@@ -1,0 +1,27 @@
+// Preloaded into every measured process, to report its own CPU time and memory.
+import { Server } from 'node:net'
+
+export interface Sample {
+  cpuMicros: number
+  rss: number
+  heap: number
+  /** Sockets and timers that keep the process alive. */
+  resources: string[]
+}
+
+process.on('message', (collect) => {
+  // Twice, since the first collection runs the finalizers that free buffers.
+  if (collect) for (let i = 0; i < 2; i++) globalThis.gc?.()
+  const { user, system } = process.cpuUsage()
+  const { rss, heapUsed: heap } = process.memoryUsage()
+  process.send?.({ cpuMicros: user + system, rss, heap, resources: process.getActiveResourcesInfo() } satisfies Sample)
+})
+process.on('disconnect', () => process.exit())
+
+// Portkey has no option for its address, and would listen on every interface.
+const { listen } = Server.prototype
+Server.prototype.listen = function (this: Server, ...args: unknown[]): Server {
+  const isWildcard = typeof args[0] === 'number' && typeof args[1] !== 'string'
+  const options = { port: args[0], host: '127.0.0.1', backlog: 4096 }
+  return Reflect.apply(listen, this, isWildcard ? [options, ...args.filter((arg) => typeof arg === 'function')] : args)
+}
