@@ -5,6 +5,8 @@ import { createLogger } from '../server/logger.js'
 
 /** `npm start` passes on a signal that the terminal has sent us too, and that must not count as a second one. */
 const ECHO_MS = 50
+/** How long the log's reader gets to take the last lines. */
+const LAST_LINES_MS = 2000
 
 export async function serve(flags: Flags): Promise<void> {
   const settings = await loadSettings(flags, process.env)
@@ -16,7 +18,10 @@ export async function serve(flags: Flags): Promise<void> {
     if (firstSignalAt === undefined) {
       firstSignalAt = performance.now()
       log.info('Draining: open calls may finish. A second signal interrupts them')
-      daemon.drain().then(() => process.exit())
+      daemon.drain().then(() => {
+        setTimeout(() => process.exit(), LAST_LINES_MS)
+        log.flush(() => process.exit())
+      })
     } else if (performance.now() - firstSignalAt > ECHO_MS) {
       daemon.interrupt()
     }

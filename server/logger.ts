@@ -6,11 +6,11 @@ const MAX_BACKLOG_BYTES = 16 << 20
 /** Writes to standard output: readable lines on a terminal, JSON elsewhere. */
 export async function createLogger(level: string): Promise<Logger> {
   const options = { level, base: null, formatters: { level: (label: string) => ({ level: label }) } }
-  if (process.stdout.isTTY) {
-    const { default: pretty } = await import('pino-pretty')
-    return pino(options, pretty({ singleLine: true, translateTime: 'SYS:HH:MM:ss' }))
-  }
-  return pino(options, new Batches(process.stdout))
+  const batches = new Batches(process.stdout)
+  if (!process.stdout.isTTY) return pino(options, batches)
+  const { prettyFactory } = await import('pino-pretty')
+  const streamWrite = prettyFactory({ singleLine: true, translateTime: 'SYS:HH:MM:ss' })
+  return pino({ ...options, hooks: { streamWrite } }, batches)
 }
 
 /** Gathers lines for a moment, so that a busy daemon does not make a system call for each. */
@@ -19,6 +19,7 @@ class Batches {
 
   constructor(private readonly output: NodeJS.WriteStream) {
     output.on('error', () => {})
+    // A crash leaves no time to wait, but a pipe with room takes the lines at once.
     process.once('exit', () => this.flush())
   }
 
@@ -27,8 +28,9 @@ class Batches {
     this.#lines += line
   }
 
-  flush(): void {
-    if (this.#lines !== '' && this.output.writableLength < MAX_BACKLOG_BYTES) this.output.write(this.#lines)
+  /** `done` is called once the reader has been handed every line so far. */
+  flush(done?: () => void): void {
+    if (done || this.output.writableLength < MAX_BACKLOG_BYTES) this.output.write(this.#lines, done)
     this.#lines = ''
   }
 }

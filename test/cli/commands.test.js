@@ -51,6 +51,19 @@ t.test("serve: the banner's curl line works, and two signals stop it", async (t)
   )
 })
 
+t.test('serve: a log reader that stalls delays no call, and loses no line at exit', async (t) => {
+  const { cwd, provider } = await project(t)
+  provider.answer = sends(chat.text('Hi'))
+  const daemon = await listening(t, ['serve'], { cwd })
+  daemon.child.stdout.pause()
+  const body = { model: `up/${'m'.repeat(500)}`, messages: HI }
+  for (let i = 0; i < 30; i++) await Promise.all(Array.from({ length: 20 }, () => send(daemon.url, { body }).done))
+  daemon.child.kill('SIGTERM')
+  setTimeout(() => daemon.child.stdout.resume(), 300)
+  await daemon.done
+  t.equal(jsonLines(daemon.stdout).filter(({ msg }) => msg === 'call').length, 600)
+})
+
 t.test('check names where a key comes from, never the key', async (t) => {
   const { stdout, code } = await lastword(t, ['check'], { env: { GROQ_API_KEY: 'gsk-secret' } }).done
   t.equal(code, 0)
