@@ -6,6 +6,8 @@ export interface Answer {
   parts(): ScriptPart[]
   /** Without one, the whole answer is one write. `held` stops for ever after the first delta. */
   delivery?: 'paced' | 'held' | 'chunk per delta'
+  /** For what the demo cannot spell. */
+  rewrite?(frame: string): string
 }
 
 const ENGLISH =
@@ -39,7 +41,10 @@ export const ANSWERS: Record<string, Answer> = {
       },
     ],
   },
-  'bench-20mb': { parts: () => [{ type: 'text', deltas: ['iVBO'.repeat(5e6)] }] },
+  'bench-image': {
+    parts: () => [{ type: 'text', deltas: ['iVBO'.repeat(5e6)] }],
+    rewrite: (frame) => frame.replace(/"text":("iVBO\w*")/, '"inlineData":{"mimeType":"image/png","data":$1}'),
+  },
 }
 
 /** What a whole reply's deltas add up to. */

@@ -76,7 +76,7 @@ interface Spelling {
   type?: string
   text?: string
   delta?: string | { text?: string }
-  message?: { content: { text?: string }[] }
+  message?: { content: { text?: string; url?: string }[] }
   choices?: { delta?: { content?: string }; message?: { content?: string } }[]
   candidates?: { content?: { parts?: { text?: string }[] } }[]
 }
@@ -89,6 +89,7 @@ function textIn(json: unknown, isWhole: boolean): string | undefined {
     text ??
     (typeof delta === 'string' ? delta : delta?.text) ??
     choices?.[0]?.delta?.content ??
-    candidates?.[0]?.content?.parts?.[0]?.text
+    candidates?.[0]?.content?.parts?.[0]?.text ??
+    message?.content?.[0]?.url?.split(',')[1]
   )
 }

@@ -3,8 +3,7 @@ import { wholeText } from './answers.js'
 import type { Child } from './child.js'
 import { Client, type Reply } from './client.js'
 import type { Contender, Setting } from './contenders.js'
-import type { Prompt } from './prompts.js'
-import { SHORT } from './prompts.js'
+import { type Prompt, SHORT } from './prompts.js'
 
 const WARM_UP_MS = 2500
 const ROUND_MS = 600
@@ -104,17 +103,4 @@ export class Session {
 
 export function percentile(values: number[], rank: number): number {
   return values.toSorted((a, b) => a - b)[Math.floor((values.length * rank) / 100)] ?? Number.NaN
-}
-
-export function figure(value: number): string {
-  return Number(value.toPrecision(3)).toLocaleString('en-US')
-}
-
-export function printRow(...cells: string[]): void {
-  console.log(`| ${cells.join(' | ')} |`)
-}
-
-export function printHead(...cells: string[]): void {
-  printRow(...cells)
-  printRow(...cells.map(() => '---'))
 }

@@ -1,10 +1,9 @@
 // lastword beside its peers: npm run bench -- [--protocol P] [--work TEXT] [--contender NAME]
-import { cpus } from 'node:os'
-import { parseArgs } from 'node:util'
 import { startMock } from './child.js'
 import { CONTENDERS, WIRE_NAMES } from './contenders.js'
-import { figure, printHead, printRow, Session } from './measure.js'
+import { Session } from './measure.js'
 import { history, SHORT } from './prompts.js'
+import { figure, printHead, printMachine, printRow, wanted } from './table.js'
 
 interface Work {
   /** How far lastword means to lead the best peer. */
@@ -21,16 +20,13 @@ const WORK: Record<string, Work> = {
   'Open stream, KB': { goal: 3, measure: (s) => s.memoryPerStream() },
 }
 
-const filter = { type: 'string', multiple: true } as const
-const { values } = parseArgs({ options: { protocol: filter, work: filter, contender: filter } })
-const wanted = (name: string, texts?: string[]): boolean => texts?.some((text) => name.includes(text)) ?? true
-const contenders = Object.entries(CONTENDERS).filter(([name]) => wanted(name, values.contender))
+const contenders = Object.entries(CONTENDERS).filter(([name]) => wanted('contender', name))
 
-console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model}\n`)
+printMachine()
 printHead('Work', 'Protocol', ...contenders.map(([name]) => name), 'Lead', 'Goal')
-for (const [work, { goal, measure }] of Object.entries(WORK).filter(([name]) => wanted(name, values.work))) {
+for (const [work, { goal, measure }] of Object.entries(WORK).filter(([name]) => wanted('work', name))) {
   const mock = await startMock()
-  for (const protocol of WIRE_NAMES.filter((name) => wanted(name, values.protocol))) {
+  for (const protocol of WIRE_NAMES.filter((name) => wanted('protocol', name))) {
     const results = new Map<string, number>()
     for (const [name, contender] of contenders) {
       results.set(name, await Session.run(contender, { protocol, upstream: mock.url }, measure))

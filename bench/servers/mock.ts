@@ -16,7 +16,7 @@ function writesOf(protocol: WireName, model: string, answer: Answer): Buffer[] {
     const frames = WIRE_FORMATS[protocol].frames({ model, parts: answer.parts(), stop: 'finished' })
     const groups = ['']
     for (const { text, delta } of frames) {
-      groups[groups.length - 1] += text
+      groups[groups.length - 1] += answer.rewrite?.(text) ?? text
       if (delta && answer.delivery) groups.push('')
     }
     writes = groups.map((text) => Buffer.from(text))

@@ -1,12 +1,15 @@
 // Preloaded into every measured process, to report its own CPU time and memory.
+import { readdirSync } from 'node:fs'
 import { Server } from 'node:net'
 
 export interface Sample {
   cpuMicros: number
   rss: number
+  peakRss: number
   heap: number
-  /** Sockets and timers that keep the process alive. */
-  resources: string[]
+  /** Open sockets and files. */
+  descriptors: number
+  timers: number
 }
 
 process.on('message', (collect) => {
@@ -14,7 +17,10 @@ process.on('message', (collect) => {
   if (collect) for (let i = 0; i < 2; i++) globalThis.gc?.()
   const { user, system } = process.cpuUsage()
   const { rss, heapUsed: heap } = process.memoryUsage()
-  process.send?.({ cpuMicros: user + system, rss, heap, resources: process.getActiveResourcesInfo() } satisfies Sample)
+  const peakRss = process.resourceUsage().maxRSS * 1024
+  const descriptors = readdirSync('/dev/fd').length
+  const timers = process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout').length
+  process.send?.({ cpuMicros: user + system, rss, peakRss, heap, descriptors, timers } satisfies Sample)
 })
 process.on('disconnect', () => process.exit())
 
