@@ -16,6 +16,14 @@ export function tryParse(text: string): unknown {
   }
 }
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: JSON escapes them
+const NEEDS_ESCAPE = /["\\\0-\x1f\ud800-\udfff]/
+
+/** `JSON.stringify` for a string, which is four times as fast on a plain delta. */
+export function quote(text: string): string {
+  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`
+}
+
 export function isObjectText(text: string): boolean {
   return isObject(tryParse(text))
 }

@@ -4,8 +4,9 @@ import { Draft, LateContent } from './decoding/draft.js'
 import { ErrorBody } from './decoding/error-body.js'
 import { type Headers, header, providerFault } from './decoding/errors.js'
 import { Report } from './decoding/report.js'
+import { type Stencils, stencilsFor } from './decoding/stencils.js'
 import { asFault, Fault, violation } from './fault.js'
-import { dig, isObject, type JsonObject, tryParse } from './json.js'
+import { dig, isObject, type JsonObject } from './json.js'
 import type { Decoder, Protocol, Target } from './protocol.js'
 import { PROTOCOLS } from './protocols.js'
 import type { Delta, Verdict } from './schema/events.js'
@@ -44,6 +45,7 @@ export class Reading {
   readonly #draft: Draft
   readonly #decoder: Decoder
   readonly #parser: SseParser
+  readonly #stencils: Stencils
   #status: number | null = null
   #requestId: string | null = null
   #errorBody: ErrorBody | undefined
@@ -61,6 +63,7 @@ export class Reading {
     this.#draft = new Draft(target.origin, this.#report, limits.answerBytes, (delta) => listener.delta(delta))
     this.#decoder = this.#protocol.decoder(this.#draft, this.#report, target.quirks)
     this.#parser = new SseParser((frame) => this.#take(frame), limits.frameBytes)
+    this.#stencils = stencilsFor(target.origin)
   }
 
   /** The terminal has arrived, and only accounting is outstanding. */
@@ -112,7 +115,7 @@ export class Reading {
   /** Frames after the verdict still reach the decoder, but only so that late content is noticed. */
   #take(frame: Frame): void {
     const { data } = frame
-    const json = data === DONE ? undefined : tryParse(data)
+    const json = data === DONE ? undefined : this.#stencils.parse(data)
     const event = frame.event === 'message' ? '' : frame.event
     const type = isObject(json) && typeof json.type === 'string' ? json.type : undefined
     this.#frames++

@@ -1,6 +1,6 @@
 import { violation } from '../fault.js'
 
-const PIECES_PER_JOIN = 256
+const PIECES_PER_JOIN = 32
 
 /** Text that arrives as deltas, and perhaps again as a whole. */
 export class Run {

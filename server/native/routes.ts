@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify'
-import type { Event } from '../../providers/schema/events.js'
+import { quote } from '../../providers/json.js'
+import type { Delta, Event } from '../../providers/schema/events.js'
 import { readRequest } from '../../providers/schema/request.js'
 import { eventFrame } from '../../sse/writer.js'
 import type { Gateway } from '../gateway.js'
@@ -8,10 +9,15 @@ import { addCallRoute } from '../route.js'
 
 const frame = (event: Event): string => eventFrame(event.type, JSON.stringify(event))
 
+function deltaFrame(delta: Delta): string {
+  if (delta.type === 'tool_call') return frame(delta)
+  return eventFrame(delta.type, `{"type":"${delta.type}","part":${delta.part},"text":${quote(delta.text)}}`)
+}
+
 const NATIVE: Format = {
   waitsForUpstream: false,
   start: frame,
-  delta: frame,
+  delta: deltaFrame,
   heartbeat: (elapsed_ms) => frame({ type: 'heartbeat', elapsed_ms }),
   verdict: frame,
   reply: (verdict) => ({ status: 'failure' in verdict ? 502 : 200, body: verdict }),

@@ -1,4 +1,5 @@
 import type { OutgoingHttpHeaders } from 'node:http'
+import { quote } from '../../providers/json.js'
 import type { Delta, Failure, Start, Usage, Verdict } from '../../providers/schema/events.js'
 import type { Part } from '../../providers/schema/messages.js'
 import { dataFrame } from '../../sse/writer.js'
@@ -32,7 +33,7 @@ export class ChatFormat implements Format {
       this.#calls.set(delta.part, index)
       return this.#chunk(JSON.stringify({ tool_calls: [{ index, ...toolCall({ ...delta, arguments: '' }) }] }))
     }
-    const text = JSON.stringify(delta.text)
+    const text = quote(delta.text)
     if (delta.type !== 'tool_arguments') return this.#chunk(`{"${DELTA_FIELDS[delta.type]}":${text}}`)
     return this.#chunk(`{"tool_calls":[{"index":${this.#calls?.get(delta.part)},"function":{"arguments":${text}}}]}`)
   }
