@@ -9,7 +9,8 @@ export async function readConfigFile(path: string): Promise<ConfigFile> {
   const { parse } = await import('yaml')
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path))
-    return validate(parse(text, { merge: true, logLevel: 'error' }) ?? {})
+    // YAML takes a lone CR for a line end, but the parser does not: a first comment would swallow the whole file.
+    return validate(parse(text.replace(/\r\n?/g, '\n'), { merge: true, logLevel: 'error' }) ?? {})
   } catch (error) {
     // A YAML error goes on to quote the file, which may hold a secret header.
     throw new SetupError(`${path}: ${messageOf(error).replace(/:?\n.*/s, '')}`)

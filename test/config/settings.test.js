@@ -18,7 +18,7 @@ function load(content, env = { KEY: 'k' }) {
 
 t.test("the first release's file loads, however it is saved", async (t) => {
   const stored = readFileSync(new URL('../fixtures/config-v1.yaml', import.meta.url), 'utf8')
-  for (const content of [stored, `\uFEFF${stored.replaceAll('\n', '\r\n')}`]) {
+  for (const content of [stored, `\uFEFF${stored.replaceAll('\n', '\r\n')}`, stored.replaceAll('\n', '\r')]) {
     const settings = await load(content)
     t.hasStrict(settings, {
       port: 5300,
