@@ -72,7 +72,10 @@ export function buildGemini(prompt: Prompt, facts: ModelFacts): Body {
   }
 }
 
-/** Thinking levels and media in tool results came with Gemini 3, and the preflight does not tell the generation. */
+/**
+ * Thinking levels, media in tool results and the need for signatures came with Gemini 3, and the preflight does not
+ * tell the generation.
+ */
 function isBeforeGemini3(model: string): boolean {
   return /gemini-[12]\b/.test(model)
 }
@@ -116,7 +119,7 @@ function contentsOf(prompt: Prompt): Content[] {
   const isNested = (media: Media): boolean => nestsMedia && media.inline !== undefined
   for (const turn of prompt.turns) {
     if (turn.role === 'user') add('user', inputParts(turn.parts))
-    if (turn.role === 'assistant') add('model', modelParts(turn))
+    if (turn.role === 'assistant') add('model', modelParts(turn, prompt.model))
     if (turn.role === 'tool') {
       add(
         'user',
@@ -145,10 +148,10 @@ function mediaPart({ inline, url }: Media): Pick<Part, 'inlineData' | 'fileData'
   return { fileData: { mimeType: MIME_TYPES.get(extension), fileUri: url } }
 }
 
-function modelParts(turn: Turn & { role: 'assistant' }): Part[] {
+function modelParts(turn: Turn & { role: 'assistant' }, model: string): Part[] {
   const parts = turn.parts.flatMap((part) => modelPart(part) ?? [])
   const firstCall = parts.find((part) => part.functionCall)
-  if (firstCall) firstCall.thoughtSignature ??= PLACEHOLDER_SIGNATURE
+  if (firstCall && !isBeforeGemini3(model)) firstCall.thoughtSignature ??= PLACEHOLDER_SIGNATURE
   return parts
 }
 

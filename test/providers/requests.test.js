@@ -292,6 +292,11 @@ const TABLES = {
       { contents: [{}, {}, {}, { parts: [{ inlineData: {} }] }] },
       { model: 'gemini-2.5-pro' },
     ],
+    'no placeholder signature before Gemini 3': [
+      { messages: [HI, calling('c'), result('c')] },
+      { contents: [{}, { parts: [{ functionCall: { name: 'f' }, thoughtSignature: undefined }] }, {}] },
+      { model: 'gemini-2.0-flash' },
+    ],
     'a signature returns on its empty part': [
       after(
         'gemini',
