@@ -6,6 +6,10 @@ import { verdictLine } from '../verdict-line.js'
 const { stdout, stderr } = process
 const TICK_MS = 250
 const QUIET_MS = 1000
+/** The indicator breaks an unfinished line, which a short stall is not worth. */
+const QUIET_MID_LINE_MS = 5000
+/** The first half of a CRLF or of a surrogate pair, whose second half may come with the next delta. */
+const HALF_PAIR = /[\r\ud800-\udbff]$/
 
 /** Shows one call: the answer on standard output, and everything else on standard error. */
 export class Screen {
@@ -16,23 +20,23 @@ export class Screen {
   /** The stream that has left a line unfinished on the terminal. */
   #midLine: NodeJS.WriteStream | undefined
   #waiting = false
+  #held: { stream: NodeJS.WriteStream; half: string } | undefined
 
   constructor(private readonly json: boolean) {}
 
   show(event: Event): void {
     if ('evidence' in event) this.verdict = event.type
     if (this.json) this.#write(stdout, jsonLine(event))
-    // A program that reads the text gets it exactly.
-    else if (event.type === 'text') this.#write(stdout, stdout.isTTY ? printable(event.text) : event.text)
     else if (event.type === 'tool_call')
-      this.#aside(`${this.#midLine === stderr ? '\n' : ''}[tool call] ${event.name} `)
-    else if ('text' in event) this.#aside(event.text)
+      this.#delta(stderr, `${this.#midLine === stderr ? '\n' : ''}[tool call] ${event.name} `)
+    else if ('text' in event) this.#delta(event.type === 'text' ? stdout : stderr, event.text)
     if ('evidence' in event) this.close(`${verdictLine(event)} (${this.#elapsed(1)} s)`)
   }
 
   /** Ends with one line on standard error. */
   close(line: string): void {
     this.stop()
+    if (this.#held) this.#text(this.#held.stream, this.#held.half)
     this.#endLine()
     stderr.write(`${printable(line)}\n`)
   }
@@ -42,9 +46,20 @@ export class Screen {
     this.#eraseIndicator()
   }
 
-  #aside(text: string): void {
-    const shown = printable(text)
-    this.#write(stderr, stderr.isTTY && stderr.hasColors() ? styleText('dim', shown) : shown, text)
+  #delta(stream: NodeJS.WriteStream, delta: string): void {
+    const held = this.#held
+    if (held && held.stream !== stream) this.#text(held.stream, held.half)
+    const text = held?.stream === stream ? held.half + delta : delta
+    const half = HALF_PAIR.exec(text.slice(-1))?.[0]
+    this.#held = half ? { stream, half } : undefined
+    if (text !== half) this.#text(stream, half ? text.slice(0, -1) : text)
+  }
+
+  #text(stream: NodeJS.WriteStream, text: string): void {
+    // A program that reads the answer gets it exactly.
+    const shown = stream === stdout && !stdout.isTTY ? text : printable(text.replaceAll('\r\n', '\n'))
+    const dim = stream === stderr && stderr.isTTY && stderr.hasColors()
+    this.#write(stream, dim ? styleText('dim', shown) : shown, text)
   }
 
   #write(stream: NodeJS.WriteStream, shown: string, text = shown): void {
@@ -52,25 +67,26 @@ export class Screen {
     this.#eraseIndicator()
     if (this.#midLine !== stream) this.#endLine()
     stream.write(shown)
-    this.#midLine = !text.endsWith('\n') && (stream === stderr || stream.isTTY) ? stream : undefined
+    // A piped answer may reach the terminal too, as through `tee`.
+    const mayShow = stream === stderr || stream.isTTY || stderr.isTTY
+    this.#midLine = mayShow && !text.endsWith('\n') ? stream : undefined
   }
 
   #endLine(): void {
-    this.#midLine?.write('\n')
+    if (this.#midLine) (this.#midLine.isTTY ? this.#midLine : stderr).write('\n')
     this.#midLine = undefined
   }
 
-  /** The indicator stands after the cursor, which is put back, so it fits into the middle of a line too. */
+  /** The indicator has a line of its own: at the right margin, drawing after the text would erase its last character. */
   #tick(): void {
-    if (performance.now() - this.#heardAt < QUIET_MS) return
-    const label = `${this.#midLine ? ' ' : ''}[waiting, ${this.#elapsed(0)} s]`
-    // With wrapping off, the label cannot scroll the screen from under the saved position.
-    stderr.write(`\x1b7\x1b[?7l${label}\x1b[?7h\x1b8`)
+    if (performance.now() - this.#heardAt < (this.#midLine ? QUIET_MID_LINE_MS : QUIET_MS)) return
+    this.#endLine()
+    stderr.write(`[waiting, ${this.#elapsed(0)} s]\r`)
     this.#waiting = true
   }
 
   #eraseIndicator(): void {
-    if (this.#waiting) stderr.clearLine(1)
+    if (this.#waiting) stderr.write('\r\x1b[K')
     this.#waiting = false
   }
 

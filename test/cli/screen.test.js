@@ -1,0 +1,54 @@
+import { execFile, spawnSync } from 'node:child_process'
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { promisify } from 'node:util'
+import t from 'tap'
+import { lastword, MAIN } from '../support/cli.js'
+import { chat, DONE } from '../support/frames.js'
+import { scratch, startProvider } from '../support/rig.js'
+
+const CHAT = `"${process.execPath}" "${MAIN}" chat up/m Hi`
+const NEEDS_TERMINAL = { skip: !/util-linux/.test(spawnSync('script', ['--version']).stdout) && 'needs script(1)' }
+
+/** A folder whose upstream `up` answers with these deltas. A number is a silence, in milliseconds. */
+async function answering(t, ...steps) {
+  const cwd = scratch(t)
+  const provider = await startProvider(t)
+  const chunks = steps.map((step) =>
+    typeof step === 'number' ? { waitMs: step, bytes: '' } : { bytes: chat.text(step) },
+  )
+  provider.answer = () => ({ chunks: [...chunks, { bytes: chat.finish() + DONE }] })
+  writeFileSync(join(cwd, 'lastword.yaml'), `upstreams: {up: {protocol: openai-chat, base_url: "${provider.url}"}}`)
+  return cwd
+}
+
+/** What a terminal is sent. */
+async function onTerminal(cwd, command) {
+  const env = { PATH: process.env.PATH }
+  const { stdout } = await promisify(execFile)('script', ['-qec', command, '/dev/null'], { cwd, env })
+  return stdout.replaceAll('\r\n', '\n')
+}
+
+const SPLIT_PAIRS = ['one\r\ntwo\r', '\n', '\ud83d', '\ude00', '\r']
+
+t.jobs = 2
+
+t.test('a pipe gets pairs whole that deltas have split', async (t) => {
+  const { stdout } = await lastword(t, ['chat', 'up/m', 'Hi'], { cwd: await answering(t, ...SPLIT_PAIRS) }).done
+  t.equal(stdout, SPLIT_PAIRS.join(''))
+})
+
+t.test('a terminal gets CRLF as a line end, and a lone CR spelled out', NEEDS_TERMINAL, async (t) => {
+  t.match(await onTerminal(await answering(t, ...SPLIT_PAIRS), CHAT), /one\ntwo\n😀\\u000d\ncompleted/)
+})
+
+t.test('the verdict starts a line, also after a piped answer', NEEDS_TERMINAL, async (t) => {
+  t.match(await onTerminal(await answering(t, 'Hi', 1000), `${CHAT} | cat`), /Hi\ncompleted/)
+})
+
+t.test('the waiting indicator never shares a line with the answer', NEEDS_TERMINAL, async (t) => {
+  t.match(
+    await onTerminal(await answering(t, 'a', 1500, 'b', 6500, 'c'), CHAT),
+    /ab\n\[waiting, \d+ s\]\r.*c\ncompleted/s,
+  )
+})
