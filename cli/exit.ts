@@ -18,11 +18,15 @@ Exit codes:
     .map(([name, code]) => `${code} ${name}`)
     .join(', ')}`
 
-/** Ends quietly once nobody reads standard output, as after `| head`. */
-export function exitOnBrokenPipe(): void {
-  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code === 'EPIPE') process.exit(EXIT.brokenPipe)
-    console.error(`lastword: cannot write the output: ${error.message}`)
-    process.exit(EXIT.error)
-  })
+/** Ends quietly once nobody reads the output, as after `| head`. A command with work to finish gives its own `exit`. */
+export function exitOnBrokenPipe(exit: (code: number) => void = process.exit): void {
+  for (const stream of [process.stdout, process.stderr]) {
+    // Each later write fails again.
+    stream
+      .on('error', () => {})
+      .once('error', (error: NodeJS.ErrnoException) => {
+        if (error.code !== 'EPIPE') console.error(`lastword: cannot write the output: ${error.message}`)
+        exit(error.code === 'EPIPE' ? EXIT.brokenPipe : EXIT.error)
+      })
+  }
 }

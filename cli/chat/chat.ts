@@ -23,7 +23,12 @@ export type Ask = (
 ) => Promise<void>
 
 export async function chat(model: string, prompt: string | undefined, flags: ChatFlags): Promise<void> {
-  exitOnBrokenPipe()
+  const cancel = new AbortController()
+  // The call is cancelled, and the process left to end by itself, so that the capture is written out.
+  exitOnBrokenPipe((code) => {
+    process.exitCode = code
+    cancel.abort()
+  })
   if (prompt === undefined && process.stdin.isTTY) console.error('Type the prompt, then Ctrl-D on a line of its own.')
   const content = prompt ?? (await readAll(process.stdin))
   // The demo answers anything, so it can be tried without a prompt.
@@ -38,7 +43,6 @@ export async function chat(model: string, prompt: string | undefined, flags: Cha
     reasoning: flags.effort ? { effort: flags.effort } : undefined,
   }
   const { ask } = await (flags.url ? import('./remote.js') : import('./local.js'))
-  const cancel = new AbortController()
   process.once('SIGINT', () => cancel.abort())
   const screen = new Screen(flags.json === true)
   try {
@@ -47,6 +51,7 @@ export async function chat(model: string, prompt: string | undefined, flags: Cha
     screen.stop()
     throw error instanceof Rejection ? new SetupError(error.message) : error
   }
+  if (process.exitCode !== undefined) return screen.stop()
   const outcome = screen.verdict ?? (cancel.signal.aborted ? 'cancelled' : 'interrupted')
   if (!screen.verdict)
     screen.close(outcome === 'cancelled' ? outcome : 'interrupted: lastword was lost before its verdict')

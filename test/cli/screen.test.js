@@ -52,3 +52,15 @@ t.test('the waiting indicator never shares a line with the answer', NEEDS_TERMIN
     /ab\n\[waiting, \d+ s\]\r.*c\ncompleted/s,
   )
 })
+
+t.test('a closed pipe ends chat quietly, with its capture written', async (t) => {
+  const cwd = await answering(t, 'a', 5000, 'b')
+  const run = lastword(t, ['chat', 'up/m', 'Hi', '--capture', 'calls.jsonl'], { cwd })
+  run.child.stdout.destroy()
+  t.match(await run.done, { code: 141, stderr: /^Capturing .*\n$/ })
+  t.match(await lastword(t, ['inspect', 'calls.jsonl'], { cwd }).done, { stdout: /The caller left/ })
+
+  const unheard = lastword(t, ['chat', 'demo/reasoning', 'Hi'])
+  unheard.child.stderr.destroy()
+  t.equal((await unheard.done).code, 141)
+})
