@@ -10,7 +10,7 @@ const SNIFF_BYTES = 64
 const CAPTURE_START = /^\s*\{("(v(":|"?\s)|\s)|\r?\n\{"v":)/
 
 export type SavedStream =
-  | { kind: 'raw'; chunks: AsyncIterable<Buffer> }
+  | { kind: 'raw'; chunks: AsyncIterable<Buffer>; startsAsJson: boolean }
   /** `undefined` stands for a line that cannot be read. */
   | { kind: 'capture'; lines: AsyncIterable<CaptureLine | undefined> }
 
@@ -28,7 +28,8 @@ export async function openSavedStream(path: string): Promise<SavedStream> {
     yield* source
   })()
   if (head.subarray(0, SNIFF_BYTES).includes(0)) throw new SetupError(`${path} is not UTF-8 text`)
-  if (!CAPTURE_START.test(head.toString('utf8', 0, SNIFF_BYTES))) return { kind: 'raw', chunks }
+  const start = head.toString('utf8', 0, SNIFF_BYTES)
+  if (!CAPTURE_START.test(start)) return { kind: 'raw', chunks, startsAsJson: /^\s*[{[]/.test(start) }
   return { kind: 'capture', lines: captureLines(chunks) }
 }
 

@@ -5,10 +5,10 @@ import { SseParser } from '../../sse/parser.js'
 
 const MAX_LOOKAHEAD_BYTES = 64 << 20
 
-/** Reads until a frame shows the protocol, and returns it with the chunks that it has taken. */
+/** Reads until a frame shows the protocol, and returns it, if one does, with the chunks that it has taken. */
 export async function detectProtocol(
   chunks: AsyncIterator<Buffer>,
-): Promise<{ protocol: ProtocolName; taken: Buffer[] }> {
+): Promise<{ protocol: ProtocolName | undefined; taken: Buffer[] }> {
   const taken: Buffer[] = []
   let protocol: ProtocolName | undefined
   const parser = new SseParser(({ data }) => {
@@ -20,10 +20,7 @@ export async function detectProtocol(
     taken.push(value)
     parser.push(value)
   }
-  if (protocol) return { protocol, taken }
-  throw new SetupError(
-    'no frame shows the protocol. Name it with --protocol: openai-chat, openai-responses, anthropic or gemini',
-  )
+  return { protocol, taken }
 }
 
 function protocolOf(json: unknown): ProtocolName | undefined {

@@ -8,10 +8,14 @@ import type { ProtocolName } from '../../providers/schema/events.js'
 import type { CaptureLine } from '../../server/capture/format.js'
 import { EVENT_STREAM } from '../../sse/writer.js'
 import { EXIT, exitOnBrokenPipe } from '../exit.js'
-import { openSavedStream } from '../saved-stream.js'
+import { openSavedStream, type SavedStream } from '../saved-stream.js'
 import { CapturedCall } from './captured.js'
 import { detectProtocol } from './detect.js'
 import { Inspection, type View } from './inspection.js'
+
+const NO_PROTOCOL =
+  'no frame shows the protocol. Name it with --protocol: openai-chat, openai-responses, anthropic or gemini'
+const NO_STREAM = 'JSON, not an event stream: probably an error reply, or the answer to a request without streaming'
 
 interface InspectFlags extends View {
   protocol?: string
@@ -25,7 +29,7 @@ export async function inspect(path: string, flags: InspectFlags): Promise<void> 
   checkChoice('--protocol', flags.protocol, PROTOCOLS)
   checkChoice('--dialect', flags.dialect, DIALECTS)
   const saved = await openSavedStream(path)
-  if (saved.kind === 'raw') await inspectRaw(saved.chunks[Symbol.asyncIterator](), flags)
+  if (saved.kind === 'raw') await inspectRaw(saved, flags)
   else await inspectCapture(saved.lines, flags)
 }
 
@@ -35,16 +39,19 @@ function checkChoice(flag: string, value: string | undefined, choices: object): 
   }
 }
 
-async function inspectRaw(chunks: AsyncIterator<Buffer>, flags: InspectFlags): Promise<void> {
+async function inspectRaw(saved: SavedStream & { kind: 'raw' }, flags: InspectFlags): Promise<void> {
+  const chunks = saved.chunks[Symbol.asyncIterator]()
   const dialect = flags.dialect ? DIALECTS[flags.dialect] : undefined
   const named = (flags.protocol as ProtocolName | undefined) ?? dialect?.protocol
   const { protocol, taken } = named ? { protocol: named, taken: [] } : await detectProtocol(chunks)
+  if (!protocol) throw new SetupError(saved.startsAsJson ? `this is ${NO_STREAM}` : NO_PROTOCOL)
   const quirks = { ...dialect?.quirks, repeats_finish: flags.repeatsFinish === true }
   const target = targetFor('file', protocol, 'http://unknown.invalid', quirks)
   const options = { id: 'inspect', target, limits: resolveLimits(), now: Date.now }
   const inspection = new Inspection(options, 'unknown', `A raw ${protocol} body`, flags)
   const { reading } = inspection
   inspection.notes.push('A raw file does not show how its HTTP body ended. A clean end is assumed.')
+  if (saved.startsAsJson) inspection.notes.push(`It starts as ${NO_STREAM}.`)
   reading.sent = true
   reading.head(200, { 'content-type': EVENT_STREAM })
   for (const chunk of taken) reading.push(chunk)

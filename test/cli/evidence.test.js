@@ -107,6 +107,13 @@ t.test('inspect works out the protocol of a raw body', async (t) => {
   t.match(await inspect(t, ['-', '--dialect', 'together'], chat.finish('eos')), { code: 0 })
 })
 
+t.test('inspect says so when curl has saved JSON instead of a stream', async (t) => {
+  for (const body of ['{"error":{"message":"Bad key"}}', '[{\n  "error": {}\n}]']) {
+    t.match(await inspect(t, ['-'], body), { code: 1, stderr: /this is JSON, not an event stream/ })
+    t.match(await inspect(t, ['-', '-p', 'gemini'], body), { stdout: /Note: It starts as JSON/ })
+  }
+})
+
 t.test('fake replays a capture or a raw file, cut where it is told', async (t) => {
   const raw = join(scratch(t), 'body.sse')
   writeFileSync(raw, wireOf('anthropic', saying('Hi')))
