@@ -43,6 +43,8 @@ const TEXT_EVENTS = new Map<unknown, TextEvent>(
 export class ResponsesDecoder implements Decoder {
   /** By `output_index`, because Copilot changes an item's id between events. */
   readonly #items = new Map<number | string, Item>()
+  /** For events that leave the index out, or change it. */
+  readonly #latestById = new Map<unknown, Item>()
   readonly #shared: Shared
 
   constructor(
@@ -77,7 +79,7 @@ export class ResponsesDecoder implements Decoder {
       case 'response.output_item.added': {
         const wire = typed(json.item, 'item')
         if (this.#items.has(keyOf(json))) throw violation('An output item was added twice.')
-        this.#itemFor(json, wire.type, wire)
+        this.#open(keyOf(json), wire)
         break
       }
       case 'response.output_item.done': {
@@ -109,12 +111,24 @@ export class ResponsesDecoder implements Decoder {
 
   #itemFor(json: JsonObject, type: string, wire?: Typed): Item {
     const key = keyOf(json)
-    let item = this.#items.get(key)
-    if (!item) {
-      item = openItem(this.#shared, wire ?? { type, id: json.item_id })
-      this.#items.set(key, item)
-    }
+    const item = this.#items.get(key) ?? this.#adopt(key, wire ?? { type, id: json.item_id })
     if (item.type !== type) throw violation('An event does not fit the type of its output item.')
+    return item
+  }
+
+  /** Some relays give all items one id, so a new index names a known item only while that is unfinished. */
+  #adopt(key: number | string, wire: Typed): Item {
+    const item = this.#latestById.get(wire.id)
+    if (item?.type !== wire.type || (item.finished && typeof key === 'number')) return this.#open(key, wire)
+    this.#shared.draft.charge()
+    this.#items.set(key, item)
+    return item
+  }
+
+  #open(key: number | string, wire: Typed): Item {
+    const item = openItem(this.#shared, wire)
+    this.#items.set(key, item)
+    if (wire.id) this.#latestById.set(wire.id, item)
     return item
   }
 
@@ -122,12 +136,17 @@ export class ResponsesDecoder implements Decoder {
     const { report } = this
     report.identify(response.id, response.model)
     report.count(response.usage, true)
-    if (status === 'failed' || response.error) throw providerFault({ error: response.error ?? {} })
+    if (status === 'failed' || response.error) {
+      report.refused ||= holdsRefusal(response.output)
+      throw providerFault({ error: response.error ?? {} })
+    }
     if ((response.status ?? status) !== status) throw violation("The terminal contradicts the response's status.")
     if (status !== 'completed' && status !== 'incomplete' && status !== 'cancelled') {
       throw violation('The terminal has a status that is not final.')
     }
     if (response.output !== undefined) this.#reconcile(typedList(response.output, 'output'))
+    // Only its own item can finish a call. One that is still without arguments must not be given `{}`.
+    report.cutCall ||= this.#shared.draft.content().some((part) => part.type === 'tool_call' && part.arguments === '')
 
     const word = optionalString(dig(response, 'incomplete_details', 'reason'), 'incomplete_details.reason')
     if (report.refused) report.stop = { word: 'response.refusal', meaning: 'refusal', standing: 'final' }
@@ -140,7 +159,7 @@ export class ResponsesDecoder implements Decoder {
     const named = new Set(output.map((wire) => wire.id))
     const byId = new Map<unknown, Item[]>()
     const byType = new Map<unknown, Item[]>()
-    for (const item of [...this.#items.values()].reverse()) {
+    for (const item of [...new Set(this.#items.values())].reverse()) {
       const [groups, key] = item.id !== undefined && named.has(item.id) ? [byId, item.id] : [byType, item.type]
       if (!groups.get(key)?.push(item)) groups.set(key, [item])
     }
@@ -150,6 +169,11 @@ export class ResponsesDecoder implements Decoder {
       item.finish(wire)
     }
   }
+}
+
+function holdsRefusal(output: unknown): boolean {
+  const entries = [output].flat().flatMap((item) => dig(item, 'content'))
+  return entries.some((entry) => dig(entry, 'type') === 'refusal')
 }
 
 function keyOf(json: JsonObject): number | string {

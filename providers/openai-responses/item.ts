@@ -36,7 +36,7 @@ export function openItem(shared: Shared, wire: Typed): Item {
 export abstract class Item {
   readonly type: string
   readonly id: unknown
-  protected finished = false
+  finished = false
 
   constructor(
     protected readonly shared: Shared,
@@ -73,6 +73,20 @@ export abstract class Item {
   abstract finish(wire: Typed): void
 }
 
+/**
+ * Tells, for each text of a whole item in turn, the index under which it streamed. That is its position, unless the
+ * indexes fit no text of the item: vLLM counts them on from the item before, so there they pair up in order.
+ */
+function streamedIndexes(streamed: number[], isText: (position: number) => boolean): (position: number) => number {
+  if (streamed.every(isText)) return (position) => position
+  const waiting = streamed.toSorted((a, b) => b - a)
+  let last = 0
+  return () => {
+    last = waiting.pop() ?? last + 1
+    return last
+  }
+}
+
 class MessageItem extends Item {
   readonly #texts: Slot[] = []
   readonly #refusals: Slot[] = []
@@ -85,9 +99,11 @@ class MessageItem extends Item {
 
   finish(wire: Typed): void {
     const content = wire.content === undefined ? [] : typedList(wire.content, "A message's content")
-    for (const [index, entry] of content.entries()) {
-      if (entry.type === 'refusal') this.settle('refusal', index, string(entry.refusal, 'A refusal'))
+    const indexOf = streamedIndexes(Object.keys(this.#texts).map(Number), (at) => content[at]?.type === 'output_text')
+    for (const [at, entry] of content.entries()) {
+      if (entry.type === 'refusal') this.settle('refusal', at, string(entry.refusal, 'A refusal'))
       if (entry.type !== 'output_text') continue
+      const index = indexOf(at)
       this.settle('output_text', index, string(entry.text, 'An output text'))
       const streamed = this.#slot('output_text', index).kept('annotations').length
       for (const note of optionalObjects(entry.annotations, 'annotations').slice(streamed)) this.annotate(index, note)
@@ -121,8 +137,7 @@ class MessageItem extends Item {
 /** One part, with a blank line between its summaries. */
 class ReasoningItem extends Item {
   readonly #slot = this.shared.draft.slot('reasoning')
-  readonly #runs = new Map<string, Run>()
-  readonly #channels = new Set<Channel>()
+  readonly #channels = new Map<Channel, Map<number, Run>>()
   #speaking: Run | undefined
 
   finish(wire: Typed): void {
@@ -142,14 +157,15 @@ class ReasoningItem extends Item {
   /** A final in another channel than the streamed one is the same reasoning again. */
   #settleAll(channel: Channel, entries: readonly JsonObject[]): void {
     if (this.#channels.size > 0 && !this.#channels.has(channel)) return
-    for (const [index, { text }] of entries.entries()) {
-      if (text != null) this.settle(channel, index, string(text, 'A reasoning text'))
+    const indexOf = streamedIndexes([...(this.#channels.get(channel)?.keys() ?? [])], (at) => at < entries.length)
+    for (const [at, { text }] of entries.entries()) {
+      if (text != null) this.settle(channel, indexOf(at), string(text, 'A reasoning text'))
     }
   }
 
   protected override run(channel: Channel, index: number): Run {
-    const key = channel + index
-    const known = this.#runs.get(key)
+    const runs = this.#channels.get(channel) ?? new Map<number, Run>()
+    const known = runs.get(index)
     if (known) return known
     const run: Run = new Run((text) => {
       if (this.#speaking && this.#speaking !== run) this.#slot.run.append('\n\n')
@@ -157,8 +173,7 @@ class ReasoningItem extends Item {
       this.#slot.run.append(text)
     })
     this.shared.draft.charge()
-    this.#channels.add(channel)
-    this.#runs.set(key, run)
+    this.#channels.set(channel, runs.set(index, run))
     return run
   }
 }
@@ -182,7 +197,7 @@ class CallItem extends Item {
     if ((wire.name ?? this.#name) !== this.#name) throw violation('A tool call changed its name.')
     this.settle('arguments', 0, optionalString(wire.arguments, 'arguments'))
     if ((wire.status ?? 'completed') === 'completed') this.#slot.finishCall()
-    else this.shared.report.cutCall ||= wire.status === 'incomplete'
+    else this.shared.report.cutCall ||= wire.status !== 'in_progress'
     this.keep(this.#slot, { namespace: wire.namespace, status: wire.status })
     this.finished = true
   }

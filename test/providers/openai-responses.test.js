@@ -75,6 +75,37 @@ testTable(t, 'openai-responses', {
     ends(r.call('', { status: 'incomplete' })),
     incomplete('malformed_tool_call', { content: [call('')] }),
   ],
+  'a call that is never closed gets no {}': [
+    r.added(0, r.call('')) + ends(),
+    incomplete('malformed_tool_call', { content: [call('')] }),
+  ],
+  'a call still in progress': [ends(r.call('', { status: 'in_progress' })), incomplete('malformed_tool_call')],
+  'a call marked failed': [ends(r.call('{}', { status: 'failed' })), incomplete('malformed_tool_call')],
+  'a call that is closed under another index': [
+    r.added(0, r.call('')) + r.done(1, r.call('{"x":1}')) + ends(r.call('{"x":1}')),
+    completed([call('{"x":1}')]),
+  ],
+  'deltas that name their item by id alone': [
+    OPEN + r.on('output_text.delta', undefined, { item_id: 'msg', delta: 'H' }) + ends(r.said('Hi')),
+    completed([text('Hi')]),
+  ],
+  'items that share an id': [
+    r.done(0, r.said('a')) + r.done(1, r.said('b')) + ends(r.said('a'), r.said('b')),
+    completed([text('a'), text('b')]),
+  ],
+  "vLLM's content_index, which runs on across items": [
+    r.on('reasoning_text.delta', 0, { content_index: 1, delta: 'hm' }) +
+      r.done(0, thought({ content: [{ text: 'hm' }] })) +
+      r.on('output_text.delta', 1, { content_index: 2, delta: 'H' }) +
+      r.done(1, r.said('Hi')) +
+      ends(r.said('Hi')),
+    completed([{ text: 'hm' }, text('Hi')]),
+  ],
+  'a known event without data': [`event: response.failed\ndata:\n\n${r.end()}`, VIOLATION],
+  'a failure never repeats its refusal': [
+    r.end('failed', { output: [refusal('No way')], error: { message: 'No way' } }),
+    failed('provider', { failure: { detail: /^(?!.*No way)/ } }),
+  ],
   'arguments before their call': [r.on('function_call_arguments.delta', 0, { delta: '{}' }) + r.end(), VIOLATION],
   'text in a call': [r.added(0, r.call('')) + r.text('Hi'), VIOLATION],
   'a search, a citation and an image': [
