@@ -45,7 +45,13 @@ export const DIALECTS: Record<string, Dialect> = {
     keyVariable: 'DEEPSEEK_API_KEY',
     quirks: { reasoning_style: 'thinking', reasoning_echo: 'always' },
   },
-  groq: { protocol, url: 'https://api.groq.com/openai/v1', keyVariable: 'GROQ_API_KEY', quirks: { limit_field } },
+  groq: {
+    protocol,
+    url: 'https://api.groq.com/openai/v1',
+    keyVariable: 'GROQ_API_KEY',
+    // Groq's models without reasoning answer 400 to a message that has some.
+    quirks: { limit_field, reasoning_echo: 'never' },
+  },
   mistral: {
     protocol,
     url: 'https://api.mistral.ai/v1',
@@ -54,6 +60,7 @@ export const DIALECTS: Record<string, Dialect> = {
     quirks: {
       include_usage: false,
       call_ids: 'nine',
+      user_after_tool: false,
       rejected_fields: ['store', 'user', 'seed', 'safety_identifier', 'service_tier', 'prompt_cache_retention'],
     },
   },

@@ -28,6 +28,7 @@ export class AnthropicDecoder implements Decoder {
   decode(json: JsonObject, text: string): void {
     switch (json.type) {
       case 'content_block_delta':
+        if (this.report.stop) throw violation('A delta came after the stop reason.')
         this.#block(json).take(typed(json.delta, 'delta'))
         return
       case 'message_start':

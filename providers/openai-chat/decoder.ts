@@ -1,7 +1,16 @@
 import type { Draft, Slot } from '../decoding/draft.js'
 import { providerFault } from '../decoding/errors.js'
 import { type Report, stopWords, tokens } from '../decoding/report.js'
-import { object, onlyChoice, optionalObject, optionalObjects, optionalString, string } from '../decoding/shape.js'
+import {
+  object,
+  onlyChoice,
+  optionalObject,
+  optionalObjects,
+  optionalString,
+  string,
+  typedList,
+} from '../decoding/shape.js'
+import { violation } from '../fault.js'
 import { dig, isObject, type JsonObject } from '../json.js'
 import type { Decoder } from '../protocol.js'
 import type { Usage } from '../schema/events.js'
@@ -14,7 +23,6 @@ const STOPS = stopWords({
   content_filter: ['content_filter'],
 })
 
-export const REASONING_FIELDS = ['reasoning_content', 'reasoning', 'reasoning_text'] as const
 const DETAIL_TEXT = new Map<unknown, string>([
   ['reasoning.text', 'text'],
   ['reasoning.summary', 'summary'],
@@ -24,6 +32,7 @@ export class ChatDecoder implements Decoder {
   #calls: ToolCalls | undefined
   /** The part that carries OpenRouter's `reasoning_details`. */
   #details: Slot | undefined
+  #done = false
 
   constructor(
     private readonly draft: Draft,
@@ -38,7 +47,10 @@ export class ChatDecoder implements Decoder {
     if (choice) {
       if (choice.error) throw providerFault(choice)
       const taken = this.draft.admitted
-      this.#delta(optionalObject(choice.delta, 'delta'))
+      // A relay that tries again splices a second stream onto the cut one.
+      if (this.#done && !this.draft.sealed) throw violation('A choice came after [DONE].')
+      // Servers that cannot stream send their whole message in one frame.
+      this.#delta(optionalObject(choice.delta ?? (taken === 0 ? choice.message : null), 'delta'))
       const word = optionalString(choice.finish_reason, 'finish_reason')
       if (word) this.#finish(word)
       else if (this.draft.admitted > taken) report.wentOn()
@@ -48,6 +60,7 @@ export class ChatDecoder implements Decoder {
   }
 
   done(): void {
+    this.#done = true
     if (this.report.stop?.standing === 'tail') this.report.stop.standing = 'final'
   }
 
@@ -65,9 +78,11 @@ export class ChatDecoder implements Decoder {
 
   #delta(delta: JsonObject): void {
     const { draft } = this
-    const field = REASONING_FIELDS.find((name) => delta[name] != null && delta[name] !== '')
-    if (field) this.#reason(field, string(delta[field], `delta.${field}`))
-    for (const detail of optionalObjects(delta.reasoning_details, 'reasoning_details')) this.#detail(detail, !field)
+    const reasoned =
+      this.#reason('reasoning_content', delta.reasoning_content) ||
+      this.#reason('reasoning', delta.reasoning) ||
+      this.#reason('reasoning_text', delta.reasoning_text)
+    for (const detail of optionalObjects(delta.reasoning_details, 'reasoning_details')) this.#detail(detail, !reasoned)
 
     if (Array.isArray(delta.content)) this.#chunks(delta.content)
     else this.#text(optionalString(delta.content, 'delta.content'))
@@ -75,11 +90,7 @@ export class ChatDecoder implements Decoder {
       if (isObject(url_citation)) draft.latest('text').cite(url_citation)
     }
 
-    const refusal = optionalString(delta.refusal, 'delta.refusal')
-    if (refusal) {
-      this.report.refused = true
-      draft.flow('refusal').run.append(refusal)
-    }
+    this.#refuse(optionalString(delta.refusal, 'delta.refusal'))
 
     for (const entry of optionalObjects(delta.tool_calls, 'tool_calls')) this.#call(entry)
     if (delta.function_call != null) this.#call({ function: delta.function_call })
@@ -89,6 +100,7 @@ export class ChatDecoder implements Decoder {
     for (const tool of optionalObjects(delta.executed_tools, 'executed_tools')) {
       draft.add({ type: 'opaque', kind: 'executed_tools' }).keep(tool)
     }
+    if (delta.audio != null) draft.add({ type: 'opaque', kind: 'audio' }).keep(object(delta.audio, 'delta.audio'))
   }
 
   #call(entry: JsonObject): void {
@@ -100,21 +112,29 @@ export class ChatDecoder implements Decoder {
     if (text) this.draft.flow('text').run.append(text)
   }
 
-  #reason(field: string, text: string): void {
+  #refuse(text: string): void {
     if (!text) return
+    this.report.refused = true
+    this.draft.flow('refusal').run.append(text)
+  }
+
+  /** Tells whether the field had any reasoning. */
+  #reason(field: string, value: unknown): boolean {
+    const text = optionalString(value, field)
+    if (!text) return false
     const slot = this.draft.flow('reasoning')
     slot.run.append(text)
     if (!slot.part.replay) slot.keep({ field })
+    return true
   }
 
   /** Mistral sends content as a list, with its reasoning inside. */
   #chunks(content: unknown[]): void {
-    for (const chunk of optionalObjects(content, 'delta.content')) {
+    for (const chunk of typedList(content, 'delta.content')) {
       if (chunk.type === 'text') this.#text(string(chunk.text, 'A text chunk'))
-      if (chunk.type !== 'thinking') continue
-      for (const thought of optionalObjects(chunk.thinking, 'A thinking chunk')) {
-        this.#reason('thinking', optionalString(thought.text, 'A thought'))
-      }
+      else if (chunk.type === 'refusal') this.#refuse(string(chunk.refusal, 'A refusal chunk'))
+      else if (chunk.type !== 'thinking') this.draft.add({ type: 'opaque', kind: chunk.type }).keep(chunk)
+      else for (const { text } of optionalObjects(chunk.thinking, 'A thinking chunk')) this.#reason('thinking', text)
     }
   }
 

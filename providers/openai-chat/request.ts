@@ -9,7 +9,8 @@ import { fileName } from '../building/media.js'
 import { inexpressible, type Prompt } from '../building/prompt.js'
 import { suitsStrictMode } from '../building/strict-schema.js'
 import { dig, type JsonObject } from '../json.js'
-import { REASONING_FIELDS } from './decoder.js'
+
+const REASONING_FIELDS = ['reasoning_content', 'reasoning', 'reasoning_text']
 
 export function buildChat(prompt: Prompt): ChatCompletionCreateParamsStreaming {
   const { quirks } = prompt.target
@@ -18,7 +19,7 @@ export function buildChat(prompt: Prompt): ChatCompletionCreateParamsStreaming {
     model: prompt.model,
     stream: true,
     stream_options: quirks.include_usage ? { include_usage: true } : undefined,
-    messages: prompt.turns.flatMap((turn) => messages(turn, prompt)),
+    messages: messagesOf(prompt),
     tools: prompt.tools?.map(({ name, description, parameters, strict }) => ({
       type: 'function',
       function: { name, description: description ?? undefined, parameters, strict: strict ?? undefined },
@@ -59,6 +60,13 @@ function reasoning(prompt: Prompt): JsonObject | undefined {
     case 'thinking':
       return { thinking: { type: enabled ? 'enabled' : 'disabled' }, reasoning_effort }
   }
+}
+
+function messagesOf(prompt: Prompt): ChatCompletionMessageParam[] {
+  const all = prompt.turns.flatMap((turn) => messages(turn, prompt))
+  if (prompt.target.quirks.user_after_tool) return all
+  const bridge: ChatCompletionMessageParam = { role: 'assistant', content: 'I have the results.' }
+  return all.flatMap((next, at) => (next.role === 'user' && all[at - 1]?.role === 'tool' ? [bridge, next] : [next]))
 }
 
 function messages(turn: Turn, prompt: Prompt): ChatCompletionMessageParam | ChatCompletionMessageParam[] {

@@ -21,6 +21,8 @@ interface Call extends Fragment {
 export class ToolCalls {
   readonly #byId = new Map<string, Call>()
   readonly #byIndex = new Map<number, Call>()
+  /** The unknown ids and indexes whose arguments were taken to continue an earlier call. */
+  readonly #guessed = new Set<string | number>()
   #latest: Call | undefined
   #nameless = 0
 
@@ -66,16 +68,33 @@ export class ToolCalls {
       if (atIndex?.id === id) return atIndex
       const call = this.#byId.get(id)
       // Some servers make up an id for each fragment.
-      if (!call && !name && fragment.arguments) return atIndex
+      if (!call && !name && fragment.arguments) return this.#guess(id, atIndex)
       // Others give parallel calls one id.
       return name && index !== undefined && call?.index !== undefined ? undefined : call
     }
-    if (!name) return atIndex ?? this.#latest
     const call = index === undefined ? this.#latest : atIndex
-    return call && isFollowedBy(call, fragment) ? undefined : call
+    if (name) return call && this.#isFollowedBy(call, fragment) ? undefined : call
+    return index === undefined || call || !fragment.arguments ? call : this.#guess(index, this.#latest)
+  }
+
+  #guess(key: string | number, call: Call | undefined): Call | undefined {
+    this.draft.charge(64 + String(key).length)
+    if (call) this.#guessed.add(key)
+    return call
+  }
+
+  /** Without an id, a name begins a new call only if the call before it is whole. */
+  #isFollowedBy({ closed, slot, name }: Call, fragment: Fragment): boolean {
+    if (!closed || !slot || (fragment.name === name && !fragment.arguments.startsWith('{'))) return false
+    // Each look parses all of the arguments so far, so the limit has to bound the looks too.
+    this.draft.charge(slot.run.text.length)
+    return isObjectText(slot.run.text)
   }
 
   #begin(fragment: Fragment): Call {
+    if (this.#guessed.has(fragment.id) || this.#guessed.has(fragment.index ?? '')) {
+      throw violation('A tool call began after its arguments, which were taken for those of another.')
+    }
     this.draft.admit(256 + fragment.id.length)
     const call = { ...fragment, arguments: '' }
     if (call.id) this.#byId.set(call.id, call)
@@ -83,10 +102,4 @@ export class ToolCalls {
     this.#nameless++
     return call
   }
-}
-
-/** Without an id, a name begins a new call only if the call before it is whole. */
-function isFollowedBy(call: Call, fragment: Fragment): boolean {
-  if (!call.closed || !call.slot) return false
-  return (fragment.name !== call.name || fragment.arguments.startsWith('{')) && isObjectText(call.slot.run.text)
 }

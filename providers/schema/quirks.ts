@@ -19,6 +19,8 @@ export const Quirks = Type.Object({
   reasoning_style: Words(['effort', 'object', 'toggle', 'thinking']),
   /** Chat: whether earlier reasoning goes back. `always` sends `reasoning_content` even where there was none. */
   reasoning_echo: Words(['never', 'as_received', 'always']),
+  /** Chat: a user message may follow a tool result. If not, a short assistant message is put between them. */
+  user_after_tool: Type.Boolean(),
   /** Chat: `cache: true` needs a `cache_control` mark. */
   cache_marks: Type.Boolean(),
   /** Chat: bookkeeping fields of OpenAI clients that this server answers with an error. */
@@ -39,6 +41,7 @@ export const DEFAULT_QUIRKS: Quirks = {
   limit_field: 'max_tokens',
   reasoning_style: 'effort',
   reasoning_echo: 'as_received',
+  user_after_tool: true,
   cache_marks: false,
   rejected_fields: [],
   thinking: 'auto',

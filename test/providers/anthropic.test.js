@@ -49,6 +49,7 @@ testTable(t, 'anthropic', {
   'two starts': [HI + a.start(), VIOLATION],
   'an index used twice': [HI + a.text(0, 'again'), VIOLATION],
   'a block after the reason': [HI + a.reason() + a.text(1, 'more'), VIOLATION],
+  'a delta after the reason': [a.start() + a.open(0, TOOL) + a.reason() + a.delta(0, a.input('{}')), VIOLATION],
   'a delta after its block': [HI + a.delta(0, { type: 'text_delta', text: '!' }), VIOLATION],
   'a delta of the wrong kind': [a.start() + a.block(0, TOOL, { type: 'text_delta', text: '{}' }), VIOLATION],
   'unknown events and deltas': [

@@ -35,6 +35,20 @@ testTable(t, 'openai-chat', {
     }),
   ],
   '[DONE] proves nothing': [c.text('Hi') + DONE, interrupted({ evidence: { layer: 'application' } })],
+  'a second stream after [DONE]': [c.text('The cap') + DONE + c.text('The capital') + END, VIOLATION],
+  'a whole message in one frame': [
+    data({ choices: [{ message: { content: 'Hi' }, finish_reason: 'stop' }] }),
+    completed([text('Hi')]),
+  ],
+  'a message that repeats its deltas': [
+    c.text('Hi') + data({ choices: [{ message: { content: 'Hi' }, finish_reason: 'stop' }] }),
+    completed([text('Hi')]),
+  ],
+  'a refusal in list content': [c.text([{ type: 'refusal', refusal: 'No' }]) + END, incomplete('refusal')],
+  'other content is kept as opaque': [
+    c.text([{ type: 'reference' }]) + c.delta({ audio: { data: 'AA' } }) + END,
+    completed([{ kind: 'reference' }, { kind: 'audio', replay: { data: { data: 'AA' } } }]),
+  ],
   'a tail that breaks costs the accounting': [
     c.finish(),
     completed([], { evidence: { accounting: false, layer: 'transport' } }),
@@ -128,6 +142,21 @@ testTable(t, 'openai-chat', {
   'a name that comes late': [
     c.call({ index: 0, id: 'a', args: '{' }) + c.call({ index: 0, name: 'f', args: '}' }) + END,
     completed([call('{}', { name: 'f' })]),
+  ],
+  'a new index on every fragment': [
+    c.call({ index: 0, id: 'a', name: 'f', args: '{' }) + c.call({ index: 1, args: '}' }) + END,
+    completed([call('{}')]),
+  ],
+  'arguments before their call, by index': [
+    c.call({ index: 0, name: 'f' }) + c.call({ index: 1, args: '{"x":1}' }) + c.call({ index: 1, name: 'g' }) + END,
+    VIOLATION,
+  ],
+  'arguments before their call, by id': [
+    c.call({ index: 0, id: 'a', name: 'f' }) +
+      c.call({ index: 0, id: 'b', args: '{"x":1}' }) +
+      c.call({ index: 0, id: 'b', name: 'g' }) +
+      END,
+    VIOLATION,
   ],
   'a name that never comes': [c.call({ index: 0, id: 'a', args: '{}' }) + END, VIOLATION],
   'arguments that are no object': [c.call({ id: 'a', name: 'f', args: '[]' }) + END, incomplete('malformed_tool_call')],
