@@ -5,10 +5,12 @@ export function isObject(value: unknown): value is JsonObject {
 }
 
 const MAX_DEPTH = 1000
+/** More than a conversation of 64 MiB has. Each costs memory and collection time, however short its text. */
+const MAX_CONTAINERS = 4_000_000
 
-/** The parsed value, or `undefined` for anything that is not JSON or nests absurdly deep. */
+/** The parsed value, or `undefined` for anything that is not JSON, or is absurdly deep or wide. */
 export function tryParse(text: string): unknown {
-  if (nestsDeeperThan(MAX_DEPTH, text)) return undefined
+  if (excessOf(text, MAX_DEPTH)) return undefined
   try {
     return JSON.parse(text)
   } catch {
@@ -33,17 +35,24 @@ export function dig(value: unknown, ...path: string[]): unknown {
   return path.reduce((node, key) => (isObject(node) ? node[key] : undefined), value)
 }
 
-/** Checked on the text: `JSON.parse` would spend gigabytes on deep nesting, and `JSON.stringify` overflow on it. */
-export function nestsDeeperThan(levels: number, text: string): boolean {
-  if (text.length <= levels * 2) return false
+/**
+ * Says how JSON text is too deep or too wide, if it is. `JSON.parse` would spend gigabytes on such text and hold up
+ * every other call, and `JSON.stringify` would overflow on its depth.
+ */
+export function excessOf(text: string, levels: number): string | undefined {
+  if (text.length <= levels * 2) return undefined
   let depth = 0
+  let containers = 0
   for (let at = 0; at < text.length; at++) {
     const char = text[at]
     if (char === '"') at = closingQuote(text, at)
     else if (char === '}' || char === ']') depth--
-    else if ((char === '{' || char === '[') && ++depth > levels) return true
+    else if (char === '{' || char === '[') {
+      if (++depth > levels) return `nests more than ${levels} levels deep`
+      if (++containers > MAX_CONTAINERS) return `has more than ${MAX_CONTAINERS} objects and lists`
+    }
   }
-  return false
+  return undefined
 }
 
 /** Where the JSON string that opens at `opening` closes, or the end of the text. */

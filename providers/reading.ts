@@ -115,6 +115,7 @@ export class Reading {
   /** Frames after the verdict still reach the decoder, but only so that late content is noticed. */
   #take(frame: Frame): void {
     const { data } = frame
+    const { typedEvents } = this.#protocol
     const json = data === DONE ? undefined : this.#stencils.parse(data)
     const event = frame.event === 'message' ? '' : frame.event
     const type = isObject(json) && typeof json.type === 'string' ? json.type : undefined
@@ -122,7 +123,7 @@ export class Reading {
     this.#lastEvent = frame.event || type || (data === DONE ? DONE : 'message')
     this.listener.frame?.(frame, this.#lastEvent)
 
-    if (type && event && event !== type && this.#protocol.typedEvents) {
+    if (type && event && event !== type && typedEvents) {
       throw violation("A frame's event name contradicts its JSON type.")
     }
     if (event === 'error' || isError(json)) {
@@ -131,7 +132,8 @@ export class Reading {
     }
     if (isObject(json)) this.#decode(json, data, event)
     else if (data.trim() === DONE) this.#decoder.done?.()
-    else if (data.trim() !== '') throw violation('A frame is not a JSON object.')
+    else if (data.trim() !== '' || typedEvents?.test(event)) throw violation('A frame is not a JSON object.')
+    this.#report.weigh(data.length)
     if (this.#report.stop?.standing === 'final') this.#conclude(ENOUGH, null)
   }
 

@@ -1,18 +1,23 @@
-import { isUtf8 } from 'node:buffer'
 import { messageOf } from '../config/error.js'
-import { nestsDeeperThan } from '../providers/json.js'
+import { excessOf } from '../providers/json.js'
 import { invalid } from '../providers/rejection.js'
 
 const MAX_DEPTH = 200
+/** It drops a BOM. */
+const UTF8 = new TextDecoder('utf-8', { fatal: true })
 
 /** Throws a `Rejection`. */
 export function parseBody(bytes: Buffer): unknown {
-  if (!isUtf8(bytes)) throw invalid('The body is not UTF-8 text')
-  const text = bytes.toString().replace(/^\uFEFF/, '')
-  if (nestsDeeperThan(MAX_DEPTH, text)) throw invalid(`The body nests more than ${MAX_DEPTH} levels deep`)
+  const text = attempt(() => UTF8.decode(bytes), 'UTF-8 text')
+  const excess = excessOf(text, MAX_DEPTH)
+  if (excess) throw invalid(`The body ${excess}`)
+  return attempt(() => JSON.parse(text), 'JSON')
+}
+
+function attempt<T>(read: () => T, expected: string): T {
   try {
-    return JSON.parse(text)
+    return read()
   } catch (error) {
-    throw invalid(`The body is not JSON: ${messageOf(error)}`)
+    throw invalid(`The body is not ${expected}: ${messageOf(error)}`)
   }
 }

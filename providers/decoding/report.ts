@@ -1,3 +1,4 @@
+import { Fault } from '../fault.js'
 import { isObject, type JsonObject } from '../json.js'
 import type { ShortReason } from '../schema/events.js'
 import { object } from './shape.js'
@@ -22,7 +23,7 @@ export interface Stop {
   standing: 'final' | 'tail' | 'if-clean' | 'announced'
 }
 
-const MAX_USAGE_FIELDS = 64
+const MAX_USAGE_LENGTH = 2 ** 20
 
 /** What a decoder saw besides content. It draws no conclusion: `decide` does. */
 export class Report {
@@ -36,6 +37,7 @@ export class Report {
   usage: JsonObject | null = null
   /** `usage` is the final one. */
   accounting = false
+  #unweighed = 0
 
   constructor(private readonly finishSynonyms: readonly string[]) {}
 
@@ -62,6 +64,17 @@ export class Report {
     this.usage = this.usage === null ? usage : overwrite(this.usage, usage, true)
     this.accounting = final && Object.values(usage).some((value) => typeof value === 'number')
   }
+
+  /** Usage is no part of the answer, so it has a limit of its own. It is weighed once per that much of frames. */
+  weigh(frameLength: number): void {
+    this.#unweighed += frameLength
+    if (this.#unweighed < MAX_USAGE_LENGTH) return
+    this.#unweighed = 0
+    if (JSON.stringify(this.usage).length <= MAX_USAGE_LENGTH) return
+    this.usage = null
+    this.accounting = false
+    throw new Fault('limit', 'The usage report is larger than 1 MiB.')
+  }
 }
 
 function overwrite(old: JsonObject, fresh: JsonObject, withDetails: boolean): JsonObject {
@@ -69,7 +82,6 @@ function overwrite(old: JsonObject, fresh: JsonObject, withDetails: boolean): Js
     const value = fresh[key]
     if (value === null || key === '__proto__') continue
     const before = old[key]
-    if (before === undefined && Object.keys(old).length >= MAX_USAGE_FIELDS) continue
     old[key] = withDetails && isObject(before) && isObject(value) ? overwrite(before, value, false) : value
   }
   return old

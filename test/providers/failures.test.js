@@ -45,6 +45,8 @@ const LIMITED = {
   'endless small deltas': chat.text('x').repeat(6000),
   'endless empty parts': chat.delta({ executed_tools: [{}] }).repeat(100),
   'endless replay data': chat.delta({ reasoning_details: [{ type: 'reasoning.encrypted', data: 'x' }] }).repeat(200),
+  'endless usage': Array.from({ length: 3000 }, (_, key) => chat.usage({ [key]: 'x'.repeat(900) })),
+  'arguments that must be parsed again and again': chat.call({ name: 'f', args: '{}{}' }).repeat(100),
   'endless nameless calls': Array.from({ length: 100 }, (_, id) => chat.call({ id: `c${id}` })),
 }
 for (const [name, chunks] of Object.entries(LIMITED)) {

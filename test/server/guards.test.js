@@ -13,7 +13,7 @@ const HELLO = sends(wireOf('openai-chat', saying('Hello')))
 const BODY = JSON.stringify({ model: CHAT, messages: HI })
 
 t.test('bad requests are turned away before any upstream', async (t) => {
-  const rig = await startRig(t, { config: { limits: { request_mib: 1 } } })
+  const rig = await startRig(t, { config: { limits: { request_mib: 12 } } })
   const nested = (levels) => `${BODY.slice(0, -1)},"extra":{"a":${'['.repeat(levels - 2)}${']'.repeat(levels - 2)}}}`
   for (const [options, status, code, message] of [
     [{ body: '' }, 400, 'invalid_request', /not JSON/],
@@ -23,8 +23,9 @@ t.test('bad requests are turned away before any upstream', async (t) => {
     [{ body: { model: 'gemini/\ud800', messages: HI } }, 400, 'invalid_request', /model/],
     [{ body: { model: CHAT, messages: HI, größe: 1 } }, 400, 'invalid_request', /größe is not a known field/],
     [{ body: nested(201) }, 400, 'invalid_request', /200 levels/],
+    [{ body: `[${'{},'.repeat(4e6)}0]` }, 400, 'invalid_request', /4000000 objects/],
     [{ body: { model: 'toString/m', messages: HI } }, 404, 'unknown_upstream', /anthropic.*demo/],
-    [{ body: BODY, headers: { 'content-length': 2e6 } }, 413, 'too_large', /request_mib/],
+    [{ body: BODY, headers: { 'content-length': 2e7 } }, 413, 'too_large', /request_mib/],
     [{ body: BODY, headers: { origin: 'http://localhost' } }, 403, 'forbidden', /allowed_origins/],
     [{ body: BODY, headers: { host: '127.0.0.1.example.com' } }, 403, 'forbidden', /loopback/],
     [{ body: BODY, path: '/v2' }, 404, 'not_found', /openapi/],
