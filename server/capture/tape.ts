@@ -1,15 +1,18 @@
 import type { Headers } from '../../providers/decoding/errors.js'
 import type { Fault } from '../../providers/fault.js'
 import { CAPTURE_VERSION, type CapturedEnding, type CaptureLine, type Entry } from './format.js'
+import { Mask } from './mask.js'
 
 const REDACTED = '[redacted]'
 const SENSITIVE_HEADER = /auth|cookie|key|secret|signature|token$|account|^location$/
+/** Local servers take placeholder keys such as "ollama", which are ordinary words in an answer. */
+const MIN_SECRET_IN_STREAM = 16
 
 /** Writes the entries of one exchange, without its credentials. */
 export class Tape {
   readonly #startedAt = performance.now()
   #bytes = 0
-  #isError = false
+  #mask = new Mask([])
   #ended = false
 
   constructor(
@@ -28,18 +31,13 @@ export class Tape {
   }
 
   head(status: number, headers: Headers): void {
-    this.#isError = status >= 300
+    // An error may echo the key, in a stream too.
+    this.#mask = new Mask(this.secrets.filter(({ length }) => status >= 300 || length >= MIN_SECRET_IN_STREAM))
     this.#add({ type: 'response', status, headers: this.#clean(headers, []) })
   }
 
   data(chunk: Buffer): void {
-    if (this.#ended) return
-    this.#add({
-      type: 'chunk',
-      offset: this.#bytes,
-      base64: (this.#isError ? this.#mask(chunk) : chunk).toString('base64'),
-    })
-    this.#bytes += chunk.length
+    if (!this.#ended) this.#addChunk(this.#mask.push(chunk))
   }
 
   fail({ reason, message, facts }: Fault): void {
@@ -48,8 +46,15 @@ export class Tape {
 
   /** Only the first ending counts. */
   end(ending: CapturedEnding): void {
-    if (!this.#ended) this.#add({ type: 'end', bytes: this.#bytes, ending })
+    if (this.#ended) return
     this.#ended = true
+    this.#addChunk(this.#mask.rest())
+    this.#add({ type: 'end', bytes: this.#bytes, ending })
+  }
+
+  #addChunk(chunk: Buffer): void {
+    if (chunk.length > 0) this.#add({ type: 'chunk', offset: this.#bytes, base64: chunk.toString('base64') })
+    this.#bytes += chunk.length
   }
 
   #add(entry: Entry): void {
@@ -64,11 +69,5 @@ export class Tape {
       return [name, hidden ? REDACTED : value]
     })
     return Object.fromEntries(entries)
-  }
-
-  /** An error body may echo the key. The mask keeps every offset. */
-  #mask(chunk: Buffer): Buffer {
-    const mask = (text: string, secret: string): string => text.replaceAll(secret, '*'.repeat(secret.length))
-    return Buffer.from(this.secrets.reduce(mask, chunk.toString('latin1')), 'latin1')
   }
 }

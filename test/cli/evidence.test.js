@@ -47,6 +47,9 @@ t.test('a capture holds no credentials, and survives a torn line', async (t) => 
   const second = await startRig(t, { provider: rig.provider, config: { capture, upstreams } })
   rig.provider.answer = () => jsonReply(401, { error: KEY }, { 'set-cookie': 'SECRET', 'x-echo': KEY })
   await second.call('up/m')
+  const echo = `data: {"error":"${KEY}"}\n\n`
+  rig.provider.answer = () => ({ chunks: [{ bytes: echo.slice(0, 20) }, { waitMs: 20, bytes: echo.slice(20) }] })
+  await second.call('up/m')
   rig.provider.answer = sends(chat.text('Hi'), 'hang')
   const { reply, leave } = second.open('openai-chat/m')
   await until(() => reply.text.includes('"Hi"'))
@@ -54,7 +57,7 @@ t.test('a capture holds no credentials, and survives a torn line', async (t) => 
   await second.daemon.drain()
   const text = readFileSync(capture, 'utf8')
   const bodies = [...text.matchAll(/"base64":"(.*?)"/g)].map(([, base64]) => atob(base64))
-  t.notMatch(text + bodies, new RegExp(`SECRET|${KEY}`))
+  t.notMatch(text + bodies.join(''), new RegExp(`SECRET|${KEY}`))
   t.match(await inspect(t, [capture]), { stdout: /failed \/ http.*The caller left/s, stderr: /skipped 1 torn/ })
 })
 
