@@ -11,7 +11,7 @@ import type {
   ToolUseBlockParam,
 } from '@anthropic-ai/sdk/resources/messages'
 import { type Input, type Output, systemTexts, type Turn } from '../building/conversation.js'
-import { inexpressible, type Prompt } from '../building/prompt.js'
+import { checkLastRole, inexpressible, type Prompt } from '../building/prompt.js'
 import { verbatim } from '../building/verbatim.js'
 import { dig, isObjectText } from '../json.js'
 import type { ModelFacts } from '../protocol.js'
@@ -79,7 +79,7 @@ function messagesOf(prompt: Prompt): Message[] {
     if (last?.role === role) for (const block of content) last.content.push(block)
     else if (content.length > 0) messages.push({ role, content })
   }
-  if (messages.length === 0) throw inexpressible(prompt, 'messages', 'it needs a user message that is not empty')
+  checkLastRole(prompt, messages.at(-1)?.role)
   return messages
 }
 
@@ -90,8 +90,11 @@ function blocks(turn: Turn, next: Turn | undefined, prompt: Prompt): ContentBloc
     case 'user':
       return inputBlocks(turn.parts, prompt)
     case 'assistant': {
-      const content = turn.parts.flatMap((part) => outputBlock(part) ?? [])
-      return next?.role === 'user' ? withoutUnanswered(content) : content
+      // Blank text is refused, but Anthropic's own blocks between cited ones go back as they came.
+      const cites = turn.parts.some((part) => part.replay?.citations)
+      const content = turn.parts.flatMap((part) => ((cites || !isBlank(part)) && outputBlock(part)) || [])
+      if (next?.role === 'assistant') return content
+      return withoutLastThoughts(next?.role === 'user' ? withoutUnanswered(content) : content)
     }
     case 'tool':
       return turn.results.map(({ call, parts, isError }) => {
@@ -113,8 +116,17 @@ function withoutUnanswered(content: ContentBlockParam[]): ContentBlockParam[] {
   return content.filter((block) => !block.type.endsWith('_tool_use') || answered.has(dig(block, 'id')))
 }
 
+/** A partial may also end in thinking, which no message may. */
+function withoutLastThoughts(content: ContentBlockParam[]): ContentBlockParam[] {
+  return content.slice(0, content.findLastIndex((block) => !block.type.endsWith('thinking')) + 1)
+}
+
+function isBlank(part: Output): boolean {
+  return part.type === 'text' && part.text.trim() === ''
+}
+
 function inputBlocks(parts: Input[], prompt: Prompt): InputBlock[] {
-  return parts.filter((part) => part.type !== 'text' || part.text !== '').map((part) => inputBlock(part, prompt))
+  return parts.filter((part) => !isBlank(part)).map((part) => inputBlock(part, prompt))
 }
 
 function inputBlock(part: Input, prompt: Prompt): InputBlock {

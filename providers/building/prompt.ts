@@ -67,3 +67,9 @@ export function readPrompt(request: Request, target: Target, model: string): Pro
 export function inexpressible({ target }: Prompt, field: string, reason: string): Rejection {
   return invalid(`${field} cannot be sent to the upstream "${target.name}" (${target.protocol}): ${reason}`)
 }
+
+/** For protocols that take no empty message: leaving out the user's last one would turn an answer into a prefill. */
+export function checkLastRole(prompt: Prompt, sentRole: string | undefined): void {
+  if (sentRole === 'user' || (sentRole && prompt.turns.at(-1)?.role !== 'user')) return
+  throw inexpressible(prompt, 'messages', 'it needs a last user message that is not empty')
+}

@@ -16,9 +16,11 @@ export function verbatim(text: string): JsonObject {
 }
 
 export function stringify(value: unknown): string {
-  const json = JSON.stringify(value)
-  const texts = marked
-  marked = []
-  let next = 0
-  return texts.length === 0 ? json : json.replaceAll(`"${MARK}"`, () => texts[next++] as string)
+  try {
+    const json = JSON.stringify(value)
+    let next = 0
+    return marked.length === 0 ? json : json.replaceAll(`"${MARK}"`, () => marked[next++] as string)
+  } finally {
+    marked = []
+  }
 }

@@ -18,7 +18,7 @@ import {
   textOf,
 } from '../building/conversation.js'
 import type { Media } from '../building/media.js'
-import { BUDGETS, inexpressible, type Prompt } from '../building/prompt.js'
+import { BUDGETS, checkLastRole, inexpressible, type Prompt } from '../building/prompt.js'
 import { verbatim } from '../building/verbatim.js'
 import type { ModelFacts } from '../protocol.js'
 
@@ -113,7 +113,10 @@ function thinkingConfig(prompt: Prompt): ThinkingConfig | undefined {
 function contentsOf(prompt: Prompt): Content[] {
   const contents: Content[] = []
   const add = (role: string, parts: Part[]): void => {
-    if (parts.length > 0) contents.push({ role, parts })
+    const last = contents.at(-1)
+    // A function call must directly follow a user turn.
+    if (role === 'model' && last?.role === role) for (const part of parts) last.parts?.push(part)
+    else if (parts.length > 0) contents.push({ role, parts })
   }
   const nestsMedia = !isBeforeGemini3(prompt.model)
   const isNested = (media: Media): boolean => nestsMedia && media.inline !== undefined
@@ -128,7 +131,7 @@ function contentsOf(prompt: Prompt): Content[] {
       add('user', inputParts(turn.results.flatMap(({ parts }) => mediaOf(parts).filter((media) => !isNested(media)))))
     }
   }
-  if (contents.length === 0) throw inexpressible(prompt, 'messages', 'it needs a user message that is not empty')
+  checkLastRole(prompt, contents.at(-1)?.role)
   return contents
 }
 

@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util'
 import type { JsonObject } from '../../providers/json.js'
 import type { Target } from '../../providers/protocol.js'
 import { invalid } from '../../providers/rejection.js'
-import type { ProtocolName } from '../../providers/schema/events.js'
 import { ChatRequest } from './schema.js'
 
 /** They do not change what is asked. Chat upstreams get them, and the others do without. */
@@ -35,32 +34,44 @@ const NEUTRAL: JsonObject = {
 /** What they ask for could not be returned, whatever the upstream. */
 const UNSUPPORTED = new Set(['n', 'logprobs', 'top_logprobs', 'audio', 'functions', 'function_call'])
 
-/** "Any JSON object" is no schema, so each protocol's own switch is used. Anthropic has none. */
-const JSON_MODE: Partial<Record<ProtocolName, JsonObject>> = {
-  'openai-chat': { response_format: { type: 'json_object' } },
-  'openai-responses': { text: { format: { type: 'json_object' } } },
-  codex: { text: { format: { type: 'json_object' } } },
-  gemini: { generationConfig: { responseMimeType: 'application/json' } },
-}
-
 /** The `extra` for what the unified request has no field for. Throws a `Rejection` for what would be lost. */
 export function extraFor(chat: ChatRequest, target: Target): JsonObject | undefined {
   const isChat = target.protocol === 'openai-chat'
-  const refuse = (field: string): Error =>
-    invalid(
-      `${field} cannot be sent to the upstream "${target.name}" (${target.protocol}), and would change the answer`,
-    )
-
   const passed = Object.entries(chat).filter(([field, value]) => {
     if (value === null || Object.hasOwn(ChatRequest.properties, field)) return false
     if (isDeepStrictEqual(value, NEUTRAL[field])) return false
     if (BOOKKEEPING.has(field)) return isChat && !target.quirks.rejected_fields.includes(field)
     if (UNSUPPORTED.has(field)) throw invalid(`${field} is not supported: lastword could not return what it asks for`)
-    if (!isChat) throw refuse(field)
+    if (!isChat) throw refusal(field, target)
     return true
   })
-  if (chat.response_format?.type !== 'json_object') return passed.length > 0 ? Object.fromEntries(passed) : undefined
-  const jsonMode = JSON_MODE[target.protocol]
-  if (!jsonMode) throw refuse('response_format json_object (use json_schema)')
-  return { ...Object.fromEntries(passed), ...jsonMode }
+  const format = formatFor(chat, target)
+  return passed.length > 0 || format ? { ...Object.fromEntries(passed), ...format } : undefined
+}
+
+/** What `output_schema` cannot say: "any JSON object", and the name, description and strictness of a schema. */
+function formatFor({ response_format: format }: ChatRequest, target: Target): JsonObject | undefined {
+  if (!format || format.type === 'text') return undefined
+  const { type } = format
+  const about = type === 'json_schema' && Object.fromEntries(Object.entries(format.json_schema).filter(isAboutSchema))
+  switch (target.protocol) {
+    case 'openai-chat':
+      return { response_format: about ? { json_schema: about } : { type } }
+    case 'openai-responses':
+    case 'codex':
+      return { text: { format: about || { type } } }
+    case 'gemini':
+      return { generationConfig: { responseMimeType: 'application/json' } }
+    case 'anthropic':
+      if (!about) throw refusal('response_format json_object (use json_schema)', target)
+      return undefined
+  }
+}
+
+function isAboutSchema([field, value]: [string, unknown]): boolean {
+  return field !== 'schema' && value !== null
+}
+
+function refusal(field: string, { name, protocol }: Target): Error {
+  return invalid(`${field} cannot be sent to the upstream "${name}" (${protocol}), and would change the answer`)
 }

@@ -48,6 +48,15 @@ const TABLES = {
       { tools: [{ function: { name: 'f', strict: undefined } }], tool_choice: 'required', parallel_tool_calls: false },
     ],
     'a closed schema is strict': [{ output_schema: SCHEMA }, { response_format: { json_schema: { strict: true } } }],
+    'a schema with an untyped value is not': [
+      { output_schema: { ...SCHEMA, properties: { n: {} } } },
+      { response_format: { json_schema: { strict: false } } },
+    ],
+    'a server that takes no user message after a result': [
+      FAILED_WITH_IMAGE,
+      { messages: ['user', 'assistant', 'tool', 'assistant', 'user'].map((role) => ({ role })) },
+      { quirks: { user_after_tool: false } },
+    ],
     'an open schema is not': [
       { output_schema: { ...SCHEMA, properties: { n: { type: 'object' } } } },
       { response_format: { json_schema: { strict: false } } },
@@ -169,6 +178,15 @@ const TABLES = {
     ],
   },
   anthropic: {
+    'blank text is left out': [
+      after('openai-chat', chat.text('\n\n') + chat.call({ id: 'c', name: 'f', args: '{}' })),
+      { messages: [{}, { content: [{ type: 'tool_use' }] }, {}] },
+    ],
+    'a partial that ends in thinking': [
+      after('anthropic', a.start() + a.block(0, { type: 'thinking', thinking: 'hm', signature: 's' })),
+      { messages: [{ content: [{ text: 'Hi' }, { text: 'Go on' }] }] },
+    ],
+    'an empty last message': [after('openai-chat', chat.text('Hi'), [{ role: 'user', content: ' ' }]), /not empty/],
     'the limit falls back': [{}, { max_tokens: 32768 }],
     'an effort, adaptive': [
       { reasoning: { effort: 'minimal' } },
@@ -271,6 +289,11 @@ const TABLES = {
       { tools: [{ ...tools[0], strict: true }] },
       { toolConfig: { functionCallingConfig: { mode: 'VALIDATED' } } },
     ],
+    'answers in a row are one turn': [
+      { messages: [HI, { role: 'assistant', content: 'Let me look' }, calling('c'), result('c')] },
+      { contents: [{}, { parts: [{ text: 'Let me look' }, { functionCall: {} }] }, {}] },
+    ],
+    'an empty last message': [after('openai-chat', chat.text('Hi'), [{ role: 'user', content: '' }]), /not empty/],
     'one call at a time': [{ tools, parallel_tool_calls: false }, /parallel_tool_calls cannot be sent/],
     'several candidates': [{ extra: { generationConfig: { candidateCount: 2 } } }, /several choices/],
     media: [

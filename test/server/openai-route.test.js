@@ -42,7 +42,7 @@ t.test('fields are mapped, passed on or refused', async (t) => {
     { type: 'image_url', image_url: { url: 'https://a/b.png' } },
     { type: 'file', file: { file_data: 'data:application/pdf;base64,AA' } },
   ]
-  const response_format = { type: 'json_schema', json_schema: { name: 'x', schema: { type: 'object' } } }
+  const response_format = { type: 'json_schema', json_schema: { name: 'x', strict: true, schema: { type: 'object' } } }
   for (const [protocol, body, expected] of [
     [
       'anthropic',
@@ -64,6 +64,8 @@ t.test('fields are mapped, passed on or refused', async (t) => {
       { response_format: { type: 'json_object' } },
       { generationConfig: { responseMimeType: 'application/json', maxOutputTokens: 99 } },
     ],
+    ['openai-chat', { response_format }, { response_format }],
+    ['openai-responses', { response_format }, { text: { format: response_format.json_schema } }],
     ['openai-chat', { presence_penalty: 1, top_k: 4 }, { presence_penalty: 1, top_k: 4 }],
     ['anthropic', { presence_penalty: 1 }, /presence_penalty cannot be sent to the upstream "anthropic"/],
     ['anthropic', { response_format: { type: 'json_object' } }, /json_object/],
@@ -105,7 +107,7 @@ t.test('replay keeps its order, and an edit wins', async (t) => {
     return sent().messages[1].content.map((block) => block.text ?? block.thinking + block.signature)
   }
   t.strictSame(await resend('AB'), ['hés0', 'A', 'hés2', 'B'])
-  t.strictSame(await resend('Edited'), ['hés0', 'Edited', 'hés2'])
+  t.strictSame(await resend('Edited'), ['hés0', 'Edited'])
 })
 
 t.test('endings', async (t) => {
