@@ -39,15 +39,10 @@ export class SseParser {
     const base = this.bytes
     this.bytes += chunk.length
     let start = 0
-    let lf = text.indexOf('\n')
-    let cr = text.indexOf('\r')
-    while (lf >= 0 || cr >= 0) {
-      const isLf = cr < 0 || (lf >= 0 && lf < cr)
-      const at = isLf ? lf : cr
-      if (isLf) lf = text.indexOf('\n', at + 1)
-      else cr = text.indexOf('\r', at + 1)
-      const before = at > 0 ? text.charCodeAt(at - 1) : this.#lastByte
-      if (isLf && before === CR) {
+    const ends = new LineEnds(text)
+    for (let at = ends.next(0); at < text.length; at = ends.next(at + 1)) {
+      const before = at > 0 ? chunk[at - 1] : this.#lastByte
+      if (before === CR && chunk[at] === LF) {
         // The CR has ended the line. If that line was blank, this LF belongs to no frame.
         if (at === start && this.pendingBytes === 0) start++
       } else if (before === LF || before === CR) {
@@ -89,19 +84,39 @@ export class SseParser {
     return text
   }
 
-  /** `block` is the frame's lines, each with its line end. */
-  #parse(block: string, offset: number): void {
-    const lines = block.includes('\r') ? block.replace(/\r\n?/g, '\n') : block
+  /** A CRLF reads as two line ends here, and the empty line between them has no field. */
+  #parse(lines: string, offset: number): void {
+    const ends = new LineEnds(lines)
     let event = ''
     let data: string | undefined
     for (let at = offset === 0 && lines.startsWith('\uFEFF') ? 1 : 0; at < lines.length; ) {
-      const end = lines.indexOf('\n', at)
+      const end = ends.next(at)
       const value = fieldValue(lines, at, end, 'data')
       if (value === undefined) event = fieldValue(lines, at, end, 'event') ?? event
       else data = data === undefined ? value : `${data}\n${value}`
       at = end + 1
     }
     if (data !== undefined) this.onFrame({ event, data, offset })
+  }
+}
+
+/** Finds the CRs and LFs of a text in order, searching for each once. */
+class LineEnds {
+  #lf = -1
+  #cr = -1
+
+  constructor(private readonly text: string) {}
+
+  /** The first one at or after `from`, or else the length of the text. */
+  next(from: number): number {
+    if (this.#lf < from) this.#lf = this.#find('\n', from)
+    if (this.#cr < from) this.#cr = this.#find('\r', from)
+    return Math.min(this.#lf, this.#cr)
+  }
+
+  #find(char: string, from: number): number {
+    const at = this.text.indexOf(char, from)
+    return at < 0 ? this.text.length : at
   }
 }
 

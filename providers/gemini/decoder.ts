@@ -28,7 +28,7 @@ const STOPS = stopWords({
   ],
 })
 
-const METADATA = ['groundingMetadata', 'citationMetadata', 'urlContextMetadata', 'continuationToken']
+const METADATA = new Set(['groundingMetadata', 'citationMetadata', 'urlContextMetadata', 'continuationToken'])
 
 export class GeminiDecoder implements Decoder {
   constructor(
@@ -46,7 +46,7 @@ export class GeminiDecoder implements Decoder {
       const source = new JsonSource(text)
       const parts = optionalObjects(optionalObject(candidate.content, 'content').parts, 'content.parts')
       for (const [at, part] of parts.entries()) this.#part(part, source, at)
-      for (const key of METADATA) if (candidate[key]) this.#metadata(key, candidate[key])
+      for (const key in candidate) if (METADATA.has(key) && candidate[key]) this.#metadata(key, candidate[key])
       const word = optionalString(candidate.finishReason, 'finishReason')
       if (word) report.stopped(word, STOPS, this.quirks.repeats_finish ? 'if-clean' : 'final')
       else if (draft.admitted > taken) report.wentOn()
