@@ -5,7 +5,8 @@ import { Client, type Reply } from './client.js'
 import type { Contender, Setting } from './contenders.js'
 import { type Prompt, SHORT } from './prompts.js'
 
-const WARM_UP_MS = 2500
+/** The compiler's own work stops showing in the figures after some 4 s. */
+const WARM_UP_MS = 5000
 const ROUND_MS = 600
 const ROUNDS = 5
 const HELD_STREAMS = 2000

@@ -29,6 +29,8 @@ export interface Caller {
 
 /** One generation: it prepares the request, joins an `Exchange` to a `Reading`, and tells the caller. */
 export class Call implements ExchangeListener, ReadingListener {
+  /** Its place among the gateway's open calls. */
+  seat = 0
   #reading: Reading
   #exchange: Exchange | undefined
   #tape: Tape | undefined

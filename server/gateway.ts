@@ -10,6 +10,7 @@ import type { Recorder } from './capture/recorder.js'
 import { Subscription } from './codex/subscription.js'
 import { Journal } from './journal.js'
 import { Preflight } from './preflight.js'
+import { Roster } from './roster.js'
 import type { Dial } from './transport/dial.js'
 import { Lines } from './transport/lines.js'
 
@@ -19,7 +20,7 @@ export class Gateway {
   readonly preflight: Preflight
   readonly journal: Journal
   draining = false
-  readonly #calls = new Set<Call>()
+  readonly #calls = new Roster<Call>()
   readonly #subscriptions = new Map<Upstream, Subscription>()
   #onIdle: (() => void) | undefined
 
@@ -89,6 +90,6 @@ export class Gateway {
   }
 
   interruptAll(): void {
-    for (const call of this.#calls) call.interrupt()
+    for (const call of this.#calls.list()) call.interrupt()
   }
 }

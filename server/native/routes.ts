@@ -9,9 +9,16 @@ import { addCallRoute } from '../route.js'
 
 const frame = (event: Event): string => eventFrame(event.type, JSON.stringify(event))
 
+/** A delta's frame up to its text. Nearly every delta has the same one as the delta before it. */
+const opening = { type: '', part: 0, text: '' }
+
 function deltaFrame(delta: Delta): string {
   if (delta.type === 'tool_call') return frame(delta)
-  return eventFrame(delta.type, `{"type":"${delta.type}","part":${delta.part},"text":${quote(delta.text)}}`)
+  const { type, part } = delta
+  if (type !== opening.type || part !== opening.part) {
+    Object.assign(opening, { type, part, text: frame({ type, part, text: '' }).slice(0, -'""}\n\n'.length) })
+  }
+  return `${opening.text}${quote(delta.text)}}\n\n`
 }
 
 const NATIVE: Format = {
