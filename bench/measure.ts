@@ -77,8 +77,8 @@ export class Session {
   }
 
   /** Opens streams that stay open, and returns the functions that cancel them. */
-  async hold(count: number): Promise<(() => void)[]> {
-    const outgoing = this.contender.request(this.setting, 'bench-held', SHORT)
+  async hold(count: number, prompt = SHORT): Promise<(() => void)[]> {
+    const outgoing = this.contender.request(this.setting, 'bench-held', prompt)
     const open = (): Promise<() => void> =>
       new Promise((held, failed) => this.client.call(outgoing, held).then(failed, failed))
     const cancels: (() => void)[] = []
@@ -87,10 +87,10 @@ export class Session {
   }
 
   /** The growth of resident memory, in KB per open stream. */
-  async memoryPerStream(): Promise<number> {
+  async memoryPerStream(prompt = SHORT): Promise<number> {
     await this.load('bench-short', SHORT, 16)(WARM_UP_MS)
     const before = await this.#settledRss()
-    await this.hold(HELD_STREAMS)
+    await this.hold(HELD_STREAMS, prompt)
     return ((await this.#settledRss()) - before) / HELD_STREAMS / 1000
   }
 

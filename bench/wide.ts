@@ -65,6 +65,7 @@ const WORK: [name: string, contender: Contender, measure: Measure, only?: WireNa
   ['10 MB prompt, ms', NATIVE, large(() => history(4000))],
   ['1 MB prompt, peak MB', NATIVE, peak(history(400))],
   ['10 MB prompt, peak MB', NATIVE, peak(history(4000))],
+  ['1 MB prompt, KB per open stream', NATIVE, (session) => session.memoryPerStream(history(400))],
   ['500 tool turns with replay data, ms', NATIVE, large((origin) => toolLoop(500, origin))],
   ['5,000 tool turns with replay data, ms', NATIVE, large((origin) => toolLoop(5000, origin))],
   ['100 tools, ms', NATIVE, large(() => toolbox(100))],

@@ -9,6 +9,7 @@ import { type BodyListener, Inflater } from './inflater.js'
 import type { Lines } from './lines.js'
 
 const DRAIN_MS = 1000
+const LARGE_BODY_BYTES = 16_384
 
 export interface Outgoing {
   /** Below the upstream's base URL. */
@@ -48,7 +49,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     const { url } = this.upstream
     const options = { origin: url.origin, path: pathUnder(url, endpoint), method: body ? 'POST' : 'GET', headers, body }
     this.#line = this.lines.take(this.upstream)
-    this.#line.dispatcher.dispatch(options, this)
+    this.#line.dispatcher.dispatch(body && body.length > LARGE_BODY_BYTES ? lend(options, [body]) : options, this)
   }
 
   pause(): void {
@@ -143,6 +144,14 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.abort()
     listener?.fail(asFault(error))
   }
+}
+
+/** undici keeps a buffer until the reply ends, which may be minutes later, but not what an iterator has handed over. */
+function lend(options: Dispatcher.DispatchOptions, chunks: [Buffer]): Dispatcher.DispatchOptions {
+  const headers = { ...options.headers, 'content-length': String(chunks[0].length) }
+  const body = { [Symbol.iterator]: () => chunks.splice(0).values() }
+  // undici takes any iterable, although its type does not say so.
+  return { ...options, headers, body } as unknown as Dispatcher.DispatchOptions
 }
 
 function causeOf(error: NodeJS.ErrnoException): string {

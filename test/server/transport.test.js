@@ -151,6 +151,24 @@ t.test('connections are reused, and one that stays open is closed', async (t) =>
   await until(() => rig.provider.seen.at(-1).closed)
 })
 
+t.test('a large prompt', async (t) => {
+  const messages = [{ role: 'user', content: 'é'.repeat(8e6) }]
+  const rig = await startRig(t)
+  rig.provider.answer = sends(HELLO)
+  for (let i = 0; i < 2; i++) t.equal((await rig.call(CHAT, { messages })).type, 'completed')
+  const [first, { headers, body, port }] = rig.provider.seen
+  t.ok(JSON.parse(body).messages[0].content === messages[0].content, 'arrives whole')
+  t.equal(headers['content-length'], String(Buffer.byteLength(body)), 'with its length')
+  t.equal(port, first.port, 'on a connection that is used again')
+
+  const refusing = await startRawRig(t, (socket) => {
+    socket.once('data', () => socket.pause().write('HTTP/1.1 413 Too Large\r\ncontent-length: 0\r\n\r\n'))
+  })
+  for (let i = 0; i < 2; i++) {
+    t.hasStrict(await refusing.call(CHAT, { messages }), { failure: { http_status: 413 } }, 'may be refused unread')
+  }
+})
+
 t.test('silence brings heartbeats', async (t) => {
   const rig = await startRig(t, { config: { heartbeat_seconds: 0.02 } })
   let response
