@@ -18,6 +18,11 @@ export function tryParse(text: string): unknown {
   }
 }
 
+/** Why `tryParse` gave no object for a text. */
+export function flawOf(text: string): string {
+  return excessOf(text, MAX_DEPTH) ?? 'is not a JSON object'
+}
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON escapes them
 const NEEDS_ESCAPE = /["\\\0-\x1f\ud800-\udfff]/
 

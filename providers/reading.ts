@@ -6,7 +6,7 @@ import { type Headers, header, providerFault } from './decoding/errors.js'
 import { Report } from './decoding/report.js'
 import { type Stencils, stencilsFor } from './decoding/stencils.js'
 import { asFault, Fault, violation } from './fault.js'
-import { dig, isObject, type JsonObject } from './json.js'
+import { dig, flawOf, isObject, type JsonObject } from './json.js'
 import type { Decoder, Protocol, Target } from './protocol.js'
 import { PROTOCOLS } from './protocols.js'
 import type { Delta, Verdict } from './schema/events.js'
@@ -132,7 +132,7 @@ export class Reading {
     }
     if (isObject(json)) this.#decode(json, data, event)
     else if (data.trim() === DONE) this.#decoder.done?.()
-    else if (data.trim() !== '' || typedEvents?.test(event)) throw violation('A frame is not a JSON object.')
+    else if (data.trim() !== '' || typedEvents?.test(event)) throw violation(`A frame ${flawOf(data)}.`)
     this.#report.weigh(data.length)
     if (this.#report.stop?.standing === 'final') this.#conclude(ENOUGH, null)
   }

@@ -3,6 +3,7 @@ import type { Logger } from 'pino'
 import type { Settings } from '../config/settings.js'
 import type { Upstream } from '../config/upstreams.js'
 import { readPrompt } from '../providers/building/prompt.js'
+import { DIALECTS } from '../providers/dialects.js'
 import { Rejection } from '../providers/rejection.js'
 import type { Request } from '../providers/schema/request.js'
 import { Call, type Caller } from './call.js'
@@ -50,11 +51,12 @@ export class Gateway {
   route(name: string): { upstream: Upstream; model: string } {
     const { upstreams } = this.settings
     const slash = name.indexOf('/')
-    const upstream = upstreams.get(name.slice(0, slash))
+    const wanted = name.slice(0, slash)
+    const upstream = upstreams.get(wanted)
     if (upstream) return { upstream, model: name.slice(slash + 1) }
     const known = [...upstreams.keys()].join(', ')
-    const advice = `Set its key variable or add it to the config file. Known upstreams: ${known}`
-    throw new Rejection('unknown_upstream', `There is no upstream "${name.slice(0, slash)}". ${advice}`)
+    const advice = `${howToAdd(wanted)} Known upstreams: ${known}`
+    throw new Rejection('unknown_upstream', `There is no upstream "${wanted}". ${advice}`)
   }
 
   /** Starts a call, or throws a `Rejection`. It counts as open until `leave` is called on it. */
@@ -92,4 +94,9 @@ export class Gateway {
   interruptAll(): void {
     for (const call of this.#calls.list()) call.interrupt()
   }
+}
+
+function howToAdd(name: string): string {
+  const variables = [DIALECTS[name]?.keyVariable, DIALECTS[name]?.urlVariable].filter(Boolean).join(' and ')
+  return variables ? `Set ${variables} and restart, or add it to the config file.` : 'Add it to the config file.'
 }

@@ -61,4 +61,4 @@ const endless = read('openai-chat', Array(20).fill('x'.repeat(1e5)), { status: 5
 t.hasStrict(endless, failed('http', { evidence: { bytes: 2 ** 20, body: 'open' } }), 'an endless error body')
 
 const deep = data({ choices: [], usage: { x: 'X' } }).replace('"X"', `${'['.repeat(1e5)}${']'.repeat(1e5)}`)
-t.hasStrict(read('openai-chat', deep + chat.finish()), failed('protocol'), 'a frame that nests absurdly deep')
+t.match(read('openai-chat', deep + chat.finish()), failed('protocol', { failure: { detail: /1000 levels/ } }))

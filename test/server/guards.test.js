@@ -25,6 +25,7 @@ t.test('bad requests are turned away before any upstream', async (t) => {
     [{ body: nested(201) }, 400, 'invalid_request', /200 levels/],
     [{ body: `[${'{},'.repeat(4e6)}0]` }, 400, 'invalid_request', /4000000 objects/],
     [{ body: { model: 'toString/m', messages: HI } }, 404, 'unknown_upstream', /anthropic.*demo/],
+    [{ body: { model: 'groq/m', messages: HI } }, 404, 'unknown_upstream', /Set GROQ_API_KEY/],
     [{ body: BODY, headers: { 'content-length': 2e7 } }, 413, 'too_large', /request_mib/],
     [{ body: BODY, headers: { origin: 'http://localhost' } }, 403, 'forbidden', /allowed_origins/],
     [{ body: BODY, headers: { host: '127.0.0.1.example.com' } }, 403, 'forbidden', /loopback/],
