@@ -24,7 +24,7 @@ const text = (count: number, words?: string[]) => (): ScriptPart[] => [{ type: '
 
 export const ANSWERS: Record<string, Answer> = {
   'bench-short': { parts: text(20) },
-  'bench-paced': { parts: text(50), delivery: 'paced' },
+  'bench-paced': { parts: text(200), delivery: 'paced' },
   'bench-burst': { parts: text(4000) },
   'bench-burst-10x': { parts: text(40_000) },
   'bench-chunked': { parts: text(4000), delivery: 'chunk per delta' },

@@ -1,104 +1,104 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { wholeText } from './answers.js'
-import type { Child } from './child.js'
-import { Client, type Reply } from './client.js'
+import { ANSWERS, PACE_MS } from './answers.js'
 import type { Contender, Setting } from './contenders.js'
 import { type Prompt, SHORT } from './prompts.js'
+import { Session } from './session.js'
 
 /** The compiler's own work stops showing in the figures after some 4 s. */
 const WARM_UP_MS = 5000
-const ROUND_MS = 600
-const ROUNDS = 5
+const ROUND_MS = 400
+const ROUNDS = 7
 const HELD_STREAMS = 2000
 
-/** A contender that has just been started, ready to be called. */
-export class Session {
-  readonly client: Client
+/** Warms a contender up, and returns its figure, or a function that measures one round. */
+export type Measure = (session: Session) => Promise<number | (() => Promise<number>)>
 
-  constructor(
-    readonly child: Child,
-    readonly contender: Contender,
-    readonly setting: Setting,
-  ) {
-    this.client = new Client(child.url)
-  }
-
-  /** Starts the contender anew for `use`, since Portkey never cancels its upstream calls. */
-  static async run<T>(contender: Contender, setting: Setting, use: (session: Session) => Promise<T>): Promise<T> {
-    const session = new Session(await contender.start(setting), contender, setting)
-    try {
-      return await use(session)
-    } finally {
-      await session.child.stop()
-      await session.client.close()
+/** Each entrant's median. They take turns round by round, so that a machine whose speed drifts favours none. */
+export async function compare(entrants: [Contender, Measure][], setting: Setting): Promise<number[]> {
+  const sessions: Session[] = []
+  try {
+    const runs = []
+    for (const [contender, measure] of entrants) {
+      const session = await Session.start(contender, setting)
+      sessions.push(session)
+      runs.push({ round: await measure(session), figures: [] as number[] })
     }
-  }
-
-  /** Returns a function that keeps `atOnce` calls going for some time, and checks that each reply is whole. */
-  load(model: string, prompt: Prompt, atOnce: number): (ms: number) => Promise<Reply[]> {
-    const outgoing = this.contender.request(this.setting, model, prompt)
-    const expected = wholeText(model)
-    return async (ms) => {
-      const replies: Reply[] = []
-      const end = performance.now() + ms
-      const caller = async (): Promise<void> => {
-        do {
-          const reply = await this.client.call(outgoing)
-          if (reply.text !== expected)
-            throw new Error(`${model}: got ${reply.text.length} of ${expected.length} characters`)
-          replies.push({ ...reply, text: '' })
-        } while (performance.now() < end)
-      }
-      await Promise.all(Array.from({ length: atOnce }, caller))
-      return replies
+    for (let turn = 0; turn < ROUNDS; turn++) {
+      for (const { round, figures } of runs) figures.push(typeof round === 'number' ? round : await round())
     }
+    return runs.map(({ figures }) => percentile(figures, 50))
+  } finally {
+    await Promise.all(sessions.map((session) => session.stop()))
   }
+}
 
-  /** The contender's CPU microseconds per call: the median of several rounds, after a warm-up. */
-  async cpuPerCall(model: string, prompt: Prompt, atOnce: number): Promise<number> {
-    const run = this.load(model, prompt, atOnce)
+interface Load {
+  model?: string
+  /** A function gets the origin that replay data must name. */
+  prompt?: Prompt | ((origin: string) => Prompt)
+  atOnce?: number
+}
+
+/** The contender's own CPU microseconds per call, divided by `per`. */
+export function cpu({ model = 'bench-short', prompt = SHORT, atOnce = 1 }: Load, per = 1): Measure {
+  return async (session) => {
+    const { child, setting } = session
+    const origin = `${setting.protocol}@${new URL(setting.upstream).host}`
+    const run = session.load(model, typeof prompt === 'function' ? prompt(origin) : prompt, atOnce)
     await run(WARM_UP_MS)
-    const rounds: number[] = []
-    while (rounds.length < ROUNDS) {
-      const before = await this.child.sample()
+    return async () => {
+      // Connections may have idled out during the turns of the others. A paced answer outweighs a new one.
+      if (ANSWERS[model]?.delivery !== 'paced') await run(0)
+      const before = await child.sample()
       const { length: calls } = await run(ROUND_MS)
-      rounds.push(((await this.child.sample()).cpuMicros - before.cpuMicros) / calls)
+      return ((await child.sample()).cpuMicros - before.cpuMicros) / calls / per
     }
-    return percentile(rounds, 50)
   }
+}
 
-  async firstDeltaMs(): Promise<number> {
-    await this.load('bench-short', SHORT, 16)(WARM_UP_MS)
-    const replies = await this.load('bench-short', SHORT, 1)(ROUND_MS * 2)
-    return percentile(
-      replies.map((reply) => reply.firstDeltaMs),
-      50,
-    )
+export const firstDeltaMs: Measure = async (session) => {
+  await session.load('bench-short', SHORT, 16)(WARM_UP_MS)
+  const run = session.load('bench-short', SHORT, 1)
+  return async () => {
+    const waitsMs = (await run(ROUND_MS)).map((reply) => reply.firstDeltaMs)
+    return percentile(waitsMs, 50)
   }
+}
 
-  /** Opens streams that stay open, and returns the functions that cancel them. */
-  async hold(count: number, prompt = SHORT): Promise<(() => void)[]> {
-    const outgoing = this.contender.request(this.setting, 'bench-held', prompt)
-    const open = (): Promise<() => void> =>
-      new Promise((held, failed) => this.client.call(outgoing, held).then(failed, failed))
-    const cancels: (() => void)[] = []
-    while (cancels.length < count) cancels.push(...(await Promise.all(Array.from({ length: 100 }, open))))
-    return cancels
+/** The growth of resident memory, in KB per open stream. */
+export function memoryPerStream(prompt: Prompt): Measure {
+  return async (session) => {
+    const settledRss = async (): Promise<number> => {
+      await session.child.sample(true)
+      // Pages are returned to the system a moment after a collection.
+      await sleep(300)
+      return (await session.child.sample()).rss
+    }
+    await session.load('bench-short', SHORT, 16)(WARM_UP_MS)
+    const before = await settledRss()
+    await session.hold(HELD_STREAMS, prompt)
+    return ((await settledRss()) - before) / HELD_STREAMS / 1000
   }
+}
 
-  /** The growth of resident memory, in KB per open stream. */
-  async memoryPerStream(prompt = SHORT): Promise<number> {
-    await this.load('bench-short', SHORT, 16)(WARM_UP_MS)
-    const before = await this.#settledRss()
-    await this.hold(HELD_STREAMS, prompt)
-    return ((await this.#settledRss()) - before) / HELD_STREAMS / 1000
+/** How many MB one call adds to the peak of resident memory. */
+export function peakMemory(prompt: Prompt): Measure {
+  return async (session) => {
+    await session.load('bench-short', SHORT, 1)(0)
+    const before = await session.child.sample()
+    await session.load('bench-short', prompt, 1)(0)
+    return ((await session.child.sample()).peakRss - before.peakRss) / 1e6
   }
+}
 
-  /** Pages are returned to the system a moment after a collection. */
-  async #settledRss(): Promise<number> {
-    await this.child.sample(true)
-    await sleep(300)
-    return (await this.child.sample()).rss
+/** How late the deltas of 100 paced streams come at the 99th percentile, while one `prompt` follows another. */
+export function delayMs(prompt?: Prompt): Measure {
+  return async (session) => {
+    const paced = session.load('bench-paced', SHORT, 100)
+    await paced(WARM_UP_MS)
+    const [replies] = await Promise.all([paced(4000), prompt && session.load('bench-short', prompt, 1)(4000)])
+    const gapsMs = replies.flatMap((reply) => reply.gapsMs)
+    return percentile(gapsMs, 99) - PACE_MS
   }
 }
 

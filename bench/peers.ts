@@ -1,42 +1,39 @@
 // lastword beside its peers: npm run bench -- [--protocol P] [--work TEXT] [--contender NAME]
 import { startMock } from './child.js'
 import { CONTENDERS, WIRE_NAMES } from './contenders.js'
-import { Session } from './measure.js'
+import { compare, cpu, firstDeltaMs, type Measure, memoryPerStream } from './measure.js'
 import { history, SHORT } from './prompts.js'
 import { figure, printHead, printMachine, printRow, wanted } from './table.js'
 
-interface Work {
-  /** How far lastword means to lead the best peer. */
-  goal: number
-  measure(session: Session): Promise<number>
-}
+const PEERS = ['portkey', 'ai-sdk']
 
-const WORK: Record<string, Work> = {
-  'Short call, µs': { goal: 15, measure: (s) => s.cpuPerCall('bench-short', SHORT, 16) },
-  'Paced delta, µs': { goal: 3, measure: async (s) => (await s.cpuPerCall('bench-paced', SHORT, 100)) / 50 },
-  'Burst delta, µs': { goal: 7, measure: async (s) => (await s.cpuPerCall('bench-burst', SHORT, 1)) / 4000 },
-  '1 MB prompt, ms': { goal: 2, measure: async (s) => (await s.cpuPerCall('bench-short', history(400), 2)) / 1000 },
-  'First word, ms': { goal: 4, measure: (s) => s.firstDeltaMs() },
-  'Open stream, KB': { goal: 3, measure: (s) => s.memoryPerStream() },
-}
+/** The goal is how far lastword means to lead the best peer. */
+const WORK: [name: string, goal: number, measure: Measure][] = [
+  ['Short call, µs', 15, cpu({ atOnce: 16 })],
+  ['Paced delta, µs', 3, cpu({ model: 'bench-paced', atOnce: 100 }, 200)],
+  ['Burst delta, µs', 7, cpu({ model: 'bench-burst' }, 4000)],
+  ['1 MB prompt, ms', 2, cpu({ prompt: history(400), atOnce: 2 }, 1000)],
+  ['First word, ms', 4, firstDeltaMs],
+  ['Open stream, KB', 3, memoryPerStream(SHORT)],
+]
 
 const contenders = Object.entries(CONTENDERS).filter(([name]) => wanted('contender', name))
+const names = contenders.map(([name]) => name)
 
 printMachine()
-printHead('Work', 'Protocol', ...contenders.map(([name]) => name), 'Lead', 'Goal')
-for (const [work, { goal, measure }] of Object.entries(WORK).filter(([name]) => wanted('work', name))) {
-  const mock = await startMock()
+printHead('Work', 'Protocol', ...names, 'Lead', 'Goal')
+for (const [work, goal, measure] of WORK.filter(([name]) => wanted('work', name))) {
   for (const protocol of WIRE_NAMES.filter((name) => wanted('protocol', name))) {
-    const results = new Map<string, number>()
-    for (const [name, contender] of contenders) {
-      results.set(name, await Session.run(contender, { protocol, upstream: mock.url }, measure))
-    }
-    const bestPeer = Math.min(...['portkey', 'ai-sdk'].map((name) => results.get(name) ?? Number.POSITIVE_INFINITY))
-    const lead = bestPeer / (results.get('lastword') ?? 0)
-    const verdict = Number.isFinite(lead)
+    const mock = await startMock()
+    const figures = await compare(
+      contenders.map(([, contender]) => [contender, measure]),
+      { protocol, upstream: mock.url },
+    ).finally(() => mock.stop())
+    const of = (name: string): number[] => figures.filter((_, at) => names[at] === name)
+    const lead = Math.min(...PEERS.flatMap(of)) / (of('lastword')[0] ?? 0)
+    const result = Number.isFinite(lead)
       ? [`${lead.toFixed(1)}x`, `${goal}x${lead < goal ? ', missed' : ''}`]
       : ['', '']
-    printRow(work, protocol, ...[...results.values()].map(figure), ...verdict)
+    printRow(work, protocol, ...figures.map(figure), ...result)
   }
-  await mock.stop()
 }

@@ -6,9 +6,9 @@ import type { WireName } from '../server/demo/wire/index.js'
 import { startMock } from './child.js'
 import { Client } from './client.js'
 import { lastword, WIRE_NAMES } from './contenders.js'
-import { Session } from './measure.js'
 import { SHORT } from './prompts.js'
 import type { Sample } from './servers/probe.js'
+import { Session } from './session.js'
 import { figure, printHead, printMachine, printRow } from './table.js'
 
 const HELD = 5000
@@ -90,4 +90,5 @@ async function soak(session: Session): Promise<void> {
 const mock = await startMock()
 printMachine()
 printHead('Moment', 'Descriptors', 'Timers', 'Heap, MB', 'Resident, MB')
-await Session.run(lastword(), { protocol: 'anthropic', upstream: mock.url }, soak).finally(() => mock.stop())
+const session = await Session.start(lastword(), { protocol: 'anthropic', upstream: mock.url })
+await soak(session).finally(() => Promise.all([session.stop(), mock.stop()]))

@@ -63,8 +63,11 @@ export class Exchange implements Dispatcher.DispatchHandler {
   /** Reads on for a moment, because only a body that has ended leaves its connection reusable. */
   drain(): void {
     if (!this.#listener) return
-    this.#drainTimer ??= setTimeout(() => this.abort(), DRAIN_MS)
     this.resume()
+    // The end is usually in the read that brought the terminal, and then no timer is needed.
+    process.nextTick(() => {
+      if (this.#listener) this.#drainTimer ??= setTimeout(() => this.abort(), DRAIN_MS)
+    })
   }
 
   /** Stops in any phase. The listener hears nothing more. */
