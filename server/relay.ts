@@ -6,6 +6,7 @@ import type { Request } from '../providers/schema/request.js'
 import { EVENT_STREAM } from '../sse/writer.js'
 import type { Call, Caller } from './call.js'
 import type { Gateway } from './gateway.js'
+import { Outlet, type Source } from './outlet.js'
 
 export interface JsonReply {
   status: number
@@ -34,13 +35,13 @@ export function relay(gateway: Gateway, reply: FastifyReply, request: Request, f
   caller.attach(call)
 }
 
-/** Carries a call's events to a response: one write per upstream read, heartbeats, and back-pressure. */
-class Relay implements Caller {
+/** Carries a call's events to a response, with heartbeats between them. */
+class Relay implements Caller, Source {
   #call: Call | undefined
   #start!: Start
-  #unwritten = ''
   #heartbeat: NodeJS.Timeout | undefined
-  #streaming = false
+  /** Exists once the stream has begun. */
+  #outlet: Outlet | undefined
 
   constructor(
     private readonly response: ServerResponse,
@@ -72,26 +73,25 @@ class Relay implements Caller {
   }
 
   answered(): void {
-    if (this.#streaming || this.heartbeatMs === undefined) return
-    this.#streaming = true
+    if (this.#outlet || !this.#heartbeat) return
     this.response.writeHead(200, {
       'content-type': EVENT_STREAM,
       'cache-control': 'no-store, no-transform',
       'x-accel-buffering': 'no',
       'x-request-id': this.#start.id,
     })
-    this.#write(this.format.start(this.#start))
+    this.#outlet = new Outlet(this.response, this, this.#heartbeat)
+    this.#outlet.write(this.format.start(this.#start))
   }
 
   delta(delta: Delta): void {
-    if (this.#streaming) this.#write(this.format.delta(delta))
+    this.#outlet?.write(this.format.delta(delta))
   }
 
   verdict(verdict: Verdict): void {
     clearTimeout(this.#heartbeat)
-    if (this.#streaming) {
-      this.response.end(this.#unwritten + this.format.verdict(verdict))
-      this.#unwritten = ''
+    if (this.#outlet) {
+      this.#outlet.end(this.format.verdict(verdict))
     } else {
       const { status, headers, body } = this.format.reply(verdict, this.#start)
       const json = Buffer.from(JSON.stringify(body))
@@ -100,26 +100,17 @@ class Relay implements Caller {
     }
   }
 
+  pause(): void {
+    this.#call?.pause()
+  }
+
+  resume(): void {
+    this.#call?.resume()
+  }
+
   #beat(elapsedMs: number): void {
     this.#heartbeat?.refresh()
     this.answered()
-    if (!this.response.writableNeedDrain) this.#write(this.format.heartbeat(Math.round(elapsedMs)))
-  }
-
-  #write(text: string): void {
-    if (this.#unwritten === '') process.nextTick(Relay.#flush, this)
-    this.#unwritten += text
-  }
-
-  static #flush(relay: Relay): void {
-    const { response } = relay
-    const text = relay.#unwritten
-    if (text === '' || response.destroyed) return
-    relay.#unwritten = ''
-    relay.#heartbeat?.refresh()
-    const wasFull = response.writableNeedDrain
-    if (response.write(text)) return
-    relay.#call?.pause()
-    if (!wasFull) response.once('drain', () => relay.#call?.resume())
+    if (!this.#outlet?.full) this.#outlet?.write(this.format.heartbeat(Math.round(elapsedMs)))
   }
 }

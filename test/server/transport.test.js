@@ -1,12 +1,13 @@
 import { once } from 'node:events'
 import net from 'node:net'
+import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { constants, gzipSync } from 'node:zlib'
 import t from 'tap'
 import { jsonReply } from '#built/server/demo/fake'
 import { anthropic, chat } from '../support/frames.js'
 import { PROTOCOLS, saying, wireOf } from '../support/reading.js'
-import { KEY, listen, outcome, SSE, sends, startRig, until } from '../support/rig.js'
+import { HI, KEY, listen, outcome, SSE, sends, startRig, until } from '../support/rig.js'
 
 const CHAT = 'openai-chat/m'
 const HELLO = wireOf('openai-chat', saying('Hello'))
@@ -189,7 +190,7 @@ t.test('silence brings heartbeats', async (t) => {
 for (const encoding of ['identity', 'gzip']) {
   t.test(`a slow caller pauses the upstream, and loses nothing (${encoding})`, async (t) => {
     const rig = await startRig(t)
-    const encode = (text) => (encoding === 'gzip' ? gzipSync(text, { level: 0 }) : text)
+    const encode = (wire) => (encoding === 'gzip' ? gzipSync(wire, { level: 0 }) : wire)
     const piece = encode(chat.text('x'.repeat(100_000)))
     let sent = 0
     function* chunks() {
@@ -204,6 +205,36 @@ for (const encoding of ['identity', 'gzip']) {
     t.equal(outcome(await done).content[0].text.length, 40_000_005)
   })
 }
+
+t.test('paced deltas are framed rightly for HTTP/1.0 and for pipelined callers', async (t) => {
+  const rig = await startRig(t)
+  rig.provider.answer = ({ body }) => {
+    const waitMs = JSON.parse(body).max_tokens
+    return { chunks: [chat.text('é'), chat.text('🙂'), HELLO].map((bytes) => ({ waitMs, bytes })) }
+  }
+  const request = (version, max_tokens, connection) => {
+    const body = JSON.stringify({ model: CHAT, messages: HI, max_tokens })
+    const head = `host: localhost\r\nconnection: ${connection}\r\ncontent-length: ${body.length}`
+    return `POST /v1/stream HTTP/${version}\r\n${head}\r\n\r\n${body}`
+  }
+  const bodiesOf = async (requests) => {
+    const socket = net.connect(new URL(rig.daemon.url).port, '127.0.0.1')
+    socket.write(requests)
+    return (await text(socket)).split(/HTTP\/1.1 200 .*?\r\n\r\n/s).slice(1)
+  }
+  const unchunk = (body) =>
+    body.replace(/([\da-f]+)\r\n([^\r]*)\r\n/gy, (_, size, chunk) => {
+      t.equal(Buffer.byteLength(chunk), Number.parseInt(size, 16))
+      return chunk
+    })
+  const old = await bodiesOf(request('1.0', 10, 'close'))
+  // The second answer begins while it waits for the socket, and goes on when it has it.
+  const pipelined = await bodiesOf(request('1.1', 30, 'keep-alive') + request('1.1', 60, 'close'))
+  t.strictSame(
+    [...old, ...pipelined.map(unchunk)].map((body) => outcome({ status: 200, text: body }).content[0].text),
+    Array(3).fill('é🙂Hello'),
+  )
+})
 
 t.test('a gzip bomb ends at the frame limit', async (t) => {
   const rig = await startRig(t, { config: { limits: { frame_mib: 1 } } })
