@@ -47,13 +47,14 @@ export class ChatDecoder implements Decoder {
     if (choice) {
       if (choice.error) throw providerFault(choice)
       const taken = this.draft.admitted
-      // A relay that tries again splices a second stream onto the cut one.
-      if (this.#done && !this.draft.sealed) throw violation('A choice came after [DONE].')
-      // Servers that cannot stream send their whole message in one frame.
-      this.#delta(optionalObject(choice.delta ?? (taken === 0 ? choice.message : null), 'delta'))
+      this.#delta(optionalObject(choice.delta, 'delta'))
+      if (choice.message != null && this.draft.admitted === taken) this.#message(object(choice.message, 'message'))
+      const grew = this.draft.admitted > taken
       const word = optionalString(choice.finish_reason, 'finish_reason')
+      // A relay that tries again splices a second stream onto the cut one.
+      if (this.#done && (grew || (word && !report.stop))) throw violation('The answer went on after [DONE].')
       if (word) this.#finish(word)
-      else if (this.draft.admitted > taken) report.wentOn()
+      else if (grew) report.wentOn()
     }
     const usage = json.usage ?? (isObject(json.x_groq) ? json.x_groq.usage : null)
     report.count(usage, report.stop !== null || !choice)
@@ -101,6 +102,23 @@ export class ChatDecoder implements Decoder {
       draft.add({ type: 'opaque', kind: 'executed_tools' }).keep(tool)
     }
     if (delta.audio != null) draft.add({ type: 'opaque', kind: 'audio' }).keep(object(delta.audio, 'delta.audio'))
+  }
+
+  /** Servers that cannot stream send a whole message. Others repeat their deltas in one, and it may add nothing. */
+  #message(message: JsonObject): void {
+    if (this.draft.admitted === 0) {
+      this.#delta(message)
+      return
+    }
+    const parts = this.draft.content()
+    const said = parts.map((part) => (part.type === 'text' ? part.text : '')).join('')
+    const calls = parts.filter((part) => part.type === 'tool_call')
+    // Each look reads all of the answer so far, so the limit has to bound the looks too.
+    this.draft.charge(said.length + parts.length)
+    const addsText = typeof message.content === 'string' && !said.includes(message.content.trim())
+    const addsCalls = optionalObjects(message.tool_calls, 'tool_calls').length > calls.length
+    if (addsText || addsCalls) throw violation('A whole message has more than its deltas had.')
+    if (message.refusal) this.report.refused = true
   }
 
   #call(entry: JsonObject): void {

@@ -44,6 +44,24 @@ testTable(t, 'openai-chat', {
     c.text('Hi') + data({ choices: [{ message: { content: 'Hi' }, finish_reason: 'stop' }] }),
     completed([text('Hi')]),
   ],
+  'a message beside an empty delta': [
+    data({ choices: [{ delta: {}, message: { content: 'Hi' }, finish_reason: 'stop' }] }),
+    completed([text('Hi')]),
+  ],
+  'a message with more text than its deltas': [
+    c.text('H') + data({ choices: [{ message: { content: 'Hi' } }] }) + END,
+    VIOLATION,
+  ],
+  'a message with a call that never streamed': [
+    c.text('Hi') + data({ choices: [{ message: { content: 'Hi', tool_calls: [{ id: 'a' }] } }] }) + END,
+    VIOLATION,
+  ],
+  'a message with a refusal': [
+    c.text('Hi') + data({ choices: [{ message: { refusal: 'No' } }] }) + END,
+    incomplete('refusal'),
+  ],
+  'a finish after [DONE]': [c.text('The cap') + DONE + END, VIOLATION],
+  'an empty choice after [DONE]': [END + c.delta({}), completed([]), REPEATS],
   'a refusal in list content': [c.text([{ type: 'refusal', refusal: 'No' }]) + END, incomplete('refusal')],
   'other content is kept as opaque': [
     c.text([{ type: 'reference' }]) + c.delta({ audio: { data: 'AA' } }) + END,
