@@ -43,8 +43,8 @@ const TEXT_EVENTS = new Map<unknown, TextEvent>(
 export class ResponsesDecoder implements Decoder {
   /** By `output_index`, because Copilot changes an item's id between events. */
   readonly #items = new Map<number | string, Item>()
-  /** For events that leave the index out, or change it. */
-  readonly #latestById = new Map<unknown, Item>()
+  /** For events that leave the index out, or change it. Some relays give all items one id, which then names none. */
+  readonly #byId = new Map<unknown, Item | 'several'>()
   readonly #shared: Shared
 
   constructor(
@@ -111,24 +111,28 @@ export class ResponsesDecoder implements Decoder {
 
   #itemFor(json: JsonObject, type: string, wire?: Typed): Item {
     const key = keyOf(json)
-    const item = this.#items.get(key) ?? this.#adopt(key, wire ?? { type, id: json.item_id })
+    const item = this.#known(key, wire) ?? this.#open(key, wire ?? { type, id: json.item_id })
     if (item.type !== type) throw violation('An event does not fit the type of its output item.')
     return item
   }
 
-  /** Some relays give all items one id, so a new index names a known item only while that is unfinished. */
-  #adopt(key: number | string, wire: Typed): Item {
-    const item = this.#latestById.get(wire.id)
-    if (item?.type !== wire.type || (item.finished && typeof key === 'number')) return this.#open(key, wire)
-    this.#shared.draft.charge()
-    this.#items.set(key, item)
-    return item
+  #known(key: number | string, wire: Typed | undefined): Item | undefined {
+    if (typeof key === 'string') {
+      const item = this.#byId.get(key)
+      if (item === 'several') throw violation('An event has no output_index, and its id names several items.')
+      return item
+    }
+    const item = this.#items.get(key)
+    if (item || !wire) return item
+    const namesake = this.#byId.get(wire.id)
+    return namesake !== 'several' && namesake?.awaits(wire) ? namesake : undefined
   }
 
   #open(key: number | string, wire: Typed): Item {
     const item = openItem(this.#shared, wire)
     this.#items.set(key, item)
-    if (wire.id) this.#latestById.set(wire.id, item)
+    const id = typeof key === 'string' ? key : wire.id
+    if (id !== undefined) this.#byId.set(id, this.#byId.has(id) ? 'several' : item)
     return item
   }
 
@@ -159,7 +163,7 @@ export class ResponsesDecoder implements Decoder {
     const named = new Set(output.map((wire) => wire.id))
     const byId = new Map<unknown, Item[]>()
     const byType = new Map<unknown, Item[]>()
-    for (const item of [...new Set(this.#items.values())].reverse()) {
+    for (const item of [...this.#items.values()].reverse()) {
       const [groups, key] = item.id !== undefined && named.has(item.id) ? [byId, item.id] : [byType, item.type]
       if (!groups.get(key)?.push(item)) groups.set(key, [item])
     }

@@ -36,7 +36,8 @@ export function openItem(shared: Shared, wire: Typed): Item {
 export abstract class Item {
   readonly type: string
   readonly id: unknown
-  finished = false
+  protected finished = false
+  readonly #callId: unknown
 
   constructor(
     protected readonly shared: Shared,
@@ -44,6 +45,12 @@ export abstract class Item {
   ) {
     this.type = wire.type
     this.id = wire.id
+    this.#callId = wire.call_id
+  }
+
+  /** Whether a whole item with this one's id could be its end. */
+  awaits(wire: Typed): boolean {
+    return !this.finished && wire.type === this.type && wire.call_id === this.#callId
   }
 
   append(channel: Channel, index: number, delta: string): void {

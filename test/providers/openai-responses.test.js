@@ -89,6 +89,19 @@ testTable(t, 'openai-responses', {
     OPEN + r.on('output_text.delta', undefined, { item_id: 'msg', delta: 'H' }) + ends(r.said('Hi')),
     completed([text('Hi')]),
   ],
+  'calls that share an id stay apart': [
+    r.added(0, r.call('')) + r.done(1, r.call('{"x":1}', { call_id: 'other' })) + r.end(),
+    incomplete('malformed_tool_call', { content: [call(''), call('{"x":1}', { id: 'other' })] }),
+  ],
+  'a delta whose id names two items': [
+    OPEN + r.added(1, r.message([])) + r.on('output_text.delta', undefined, { item_id: 'msg', delta: 'H' }),
+    VIOLATION,
+  ],
+  'deltas that share an id': [
+    [0, 1].map((at) => r.on('output_text.delta', at, { item_id: 'msg', delta: `${at}` })).join('') +
+      ends(r.said('0'), r.said('1')),
+    completed([text('0'), text('1')]),
+  ],
   'items that share an id': [
     r.done(0, r.said('a')) + r.done(1, r.said('b')) + ends(r.said('a'), r.said('b')),
     completed([text('a'), text('b')]),
