@@ -4,6 +4,8 @@ const LF = 10
 const CR = 13
 const SPACE = 32
 const NOTHING = Buffer.alloc(0)
+/** A slice of a string keeps all of it alive, so the frames of a larger chunk are copied out. */
+const MAX_SLICED_BYTES = 4096
 
 export interface Frame {
   /** The `event:` field, or '' when the frame has none. */
@@ -35,7 +37,7 @@ export class SseParser {
   push(chunk: Buffer): void {
     // Latin-1 has one character per byte, so string searches give byte offsets. For ASCII it is also the decoding.
     const text = chunk.toString('latin1')
-    const ascii = isAscii(chunk)
+    const sliced = chunk.length <= MAX_SLICED_BYTES && isAscii(chunk)
     const base = this.bytes
     this.bytes += chunk.length
     let start = 0
@@ -49,7 +51,7 @@ export class SseParser {
         const offset = base + start - this.pendingBytes
         this.#checkSize(at - start)
         if (this.pendingBytes > 0) this.#parse(this.#release(chunk.subarray(start, at)), offset)
-        else this.#parse(ascii ? text.slice(start, at) : chunk.toString('utf8', start, at), offset)
+        else this.#parse(sliced ? text.slice(start, at) : chunk.toString('utf8', start, at), offset)
         start = at + 1
       }
     }
