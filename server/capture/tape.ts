@@ -13,6 +13,8 @@ export class Tape {
   readonly #startedAt = performance.now()
   #bytes = 0
   #mask = new Mask([])
+  /** The values of headers such as `x-title`, which a good answer may well repeat. */
+  #labels = ''
   #ended = false
 
   constructor(
@@ -23,6 +25,7 @@ export class Tape {
 
   /** `custom` names the headers from the config file, any of which may be a credential. */
   request(entry: Entry & { type: 'request' }, custom: string[]): void {
+    this.#labels = custom.flatMap((name) => (SENSITIVE_HEADER.test(name) ? [] : entry.headers[name])).join('\n')
     this.#add({ ...entry, headers: this.#clean(entry.headers, custom) })
   }
 
@@ -32,7 +35,8 @@ export class Tape {
 
   head(status: number, headers: Headers): void {
     // An error may echo the key, in a stream too.
-    this.#mask = new Mask(this.secrets.filter(({ length }) => status >= 300 || length >= MIN_SECRET_IN_STREAM))
+    const isKey = (secret: string): boolean => secret.length >= MIN_SECRET_IN_STREAM && !this.#labels.includes(secret)
+    this.#mask = new Mask(status >= 300 ? this.secrets : this.secrets.filter(isKey))
     this.#add({ type: 'response', status, headers: this.#clean(headers, []) })
   }
 

@@ -40,14 +40,14 @@ t.test('a capture holds no credentials, and survives a torn line', async (t) => 
       protocol: 'gemini',
       base_url: `${rig.provider.url}?key=SECRET`,
       api_key_env: 'KEY',
-      headers: { 'x-team': 'SECRET' },
+      headers: { 'x-team': 'SECRET', 'x-title': 'Acme Support Assistant' },
     },
   }
   await rig.daemon.drain()
   const second = await startRig(t, { provider: rig.provider, config: { capture, upstreams } })
   rig.provider.answer = () => jsonReply(401, { error: KEY }, { 'set-cookie': 'SECRET', 'x-echo': KEY })
   await second.call('up/m')
-  const echo = `data: {"error":"${KEY}"}\n\n`
+  const echo = `data: {"error":"${KEY}"}\n\n: Acme Support Assistant\n\n`
   rig.provider.answer = () => ({ chunks: [{ bytes: echo.slice(0, 20) }, { waitMs: 20, bytes: echo.slice(20) }] })
   await second.call('up/m')
   rig.provider.answer = sends(chat.text('Hi'), 'hang')
@@ -58,6 +58,7 @@ t.test('a capture holds no credentials, and survives a torn line', async (t) => 
   const text = readFileSync(capture, 'utf8')
   const bodies = [...text.matchAll(/"base64":"(.*?)"/g)].map(([, base64]) => atob(base64))
   t.notMatch(text + bodies.join(''), new RegExp(`SECRET|${KEY}`))
+  t.match(bodies.join(''), /Acme Support Assistant/, 'other header values stay in an answer')
   t.match(await inspect(t, [capture]), { stdout: /failed \/ http.*The caller left/s, stderr: /skipped 1 torn/ })
 })
 
