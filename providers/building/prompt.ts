@@ -70,6 +70,7 @@ export function inexpressible({ target }: Prompt, field: string, reason: string)
 
 /** For protocols that take no empty message: leaving out the user's last one would turn an answer into a prefill. */
 export function checkLastRole(prompt: Prompt, sentRole: string | undefined): void {
-  if (sentRole === 'user' || (sentRole && prompt.turns.at(-1)?.role !== 'user')) return
+  const askedRole = prompt.turns.findLast(({ role }) => role !== 'system')?.role
+  if (sentRole === 'user' || (sentRole && askedRole !== 'user')) return
   throw inexpressible(prompt, 'messages', 'it needs a last user message that is not empty')
 }

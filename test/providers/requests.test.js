@@ -293,7 +293,13 @@ const TABLES = {
       { messages: [HI, { role: 'assistant', content: 'Let me look' }, calling('c'), result('c')] },
       { contents: [{}, { parts: [{ text: 'Let me look' }, { functionCall: {} }] }, {}] },
     ],
-    'an empty last message': [after('openai-chat', chat.text('Hi'), [{ role: 'user', content: '' }]), /not empty/],
+    'an empty last message': [
+      after('openai-chat', chat.text('Hi'), [
+        { role: 'user', content: '' },
+        { role: 'system', content: 'Be brief' },
+      ]),
+      /not empty/,
+    ],
     'one call at a time': [{ tools, parallel_tool_calls: false }, /parallel_tool_calls cannot be sent/],
     'several candidates': [{ extra: { generationConfig: { candidateCount: 2 } } }, /several choices/],
     media: [
