@@ -6,7 +6,7 @@ COPY package.json package-lock.json ./
 # Without --ignore-scripts, `prepare` would compile before the sources are here.
 RUN npm ci --ignore-scripts
 COPY . .
-RUN npm run build
+RUN npm run build && rm -r dist/bench dist/examples
 
 FROM ${BASE} AS dependencies
 WORKDIR /app
