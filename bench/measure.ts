@@ -5,26 +5,35 @@ import { type Prompt, SHORT } from './prompts.js'
 import { Session } from './session.js'
 
 /** The compiler's own work stops showing in the figures after some 4 s. */
-const WARM_UP_MS = 5000
+const WARM_UP_MS = 6000
 const ROUND_MS = 400
 const ROUNDS = 7
 const HELD_STREAMS = 2000
 
-/** Warms a contender up, and returns its figure, or a function that measures one round. */
+/** Returns a contender's figure, or a function that measures one round. */
 export type Measure = (session: Session) => Promise<number | (() => Promise<number>)>
 
-/** Each entrant's median. They take turns round by round, so that a machine whose speed drifts favours none. */
+/**
+ * Each entrant's median. They take turns round by round, so that a machine whose speed drifts favours none. They warm up
+ * in turns too, since V8 shrinks the heap of a process that has been idle for long.
+ */
 export async function compare(entrants: [Contender, Measure][], setting: Setting): Promise<number[]> {
   const sessions: Session[] = []
   try {
-    const runs = []
+    const runs: { round: Awaited<ReturnType<Measure>>; spentMs: number; figures: number[] }[] = []
     for (const [contender, measure] of entrants) {
       const session = await Session.start(contender, setting)
       sessions.push(session)
-      runs.push({ round: await measure(session), figures: [] as number[] })
+      runs.push({ round: await measure(session), spentMs: 0, figures: [] })
     }
-    for (let turn = 0; turn < ROUNDS; turn++) {
-      for (const { round, figures } of runs) figures.push(typeof round === 'number' ? round : await round())
+    while (runs.some(({ figures }) => figures.length < ROUNDS)) {
+      const warm = runs.every(({ round, spentMs }) => typeof round === 'number' || spentMs >= WARM_UP_MS)
+      for (const run of runs) {
+        const startedAt = performance.now()
+        const figure = typeof run.round === 'number' ? run.round : await run.round()
+        run.spentMs += performance.now() - startedAt
+        if (warm) run.figures.push(figure)
+      }
     }
     return runs.map(({ figures }) => percentile(figures, 50))
   } finally {
@@ -45,7 +54,6 @@ export function cpu({ model = 'bench-short', prompt = SHORT, atOnce = 1 }: Load,
     const { child, setting } = session
     const origin = `${setting.protocol}@${new URL(setting.upstream).host}`
     const run = session.load(model, typeof prompt === 'function' ? prompt(origin) : prompt, atOnce)
-    await run(WARM_UP_MS)
     return async () => {
       // Connections may have idled out during the turns of the others. A paced answer outweighs a new one.
       if (ANSWERS[model]?.delivery !== 'paced') await run(0)
@@ -57,7 +65,6 @@ export function cpu({ model = 'bench-short', prompt = SHORT, atOnce = 1 }: Load,
 }
 
 export const firstDeltaMs: Measure = async (session) => {
-  await session.load('bench-short', SHORT, 16)(WARM_UP_MS)
   const run = session.load('bench-short', SHORT, 1)
   return async () => {
     const waitsMs = (await run(ROUND_MS)).map((reply) => reply.firstDeltaMs)

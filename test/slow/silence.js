@@ -12,16 +12,17 @@ const SILENCES = {
 }
 
 t.setTimeout(0)
-const rig = await startRig(t)
-rig.provider.answer = (request) => SILENCES[JSON.parse(request.body).model] ?? answerAsDemo(request)
-const silences = Object.keys(SILENCES).flatMap((name) => [
-  rig.call(`anthropic/${name}`).then(({ type, events }) => {
-    t.equal(type, 'completed', `a stream survives silence in the ${name}`)
-    t.ok(events.filter((event) => event.type === 'heartbeat').length >= 21, 'with heartbeats')
-  }),
-  rig
-    .open(`anthropic/${name}`, { stream: false })
-    .done.then(({ status }) => t.equal(status, 200, 'so does stream: false')),
-])
-await Promise.all(silences)
-t.end()
+t.test('a long silence', { timeout: 2 * waitMs }, async (t) => {
+  const rig = await startRig(t)
+  rig.provider.answer = (request) => SILENCES[JSON.parse(request.body).model] ?? answerAsDemo(request)
+  const silences = Object.keys(SILENCES).flatMap((name) => [
+    rig.call(`anthropic/${name}`).then(({ type, events }) => {
+      t.equal(type, 'completed', `a stream survives silence in the ${name}`)
+      t.ok(events.filter((event) => event.type === 'heartbeat').length >= 21, 'with heartbeats')
+    }),
+    rig
+      .open(`anthropic/${name}`, { stream: false })
+      .done.then(({ status }) => t.equal(status, 200, 'so does stream: false')),
+  ])
+  await Promise.all(silences)
+})
