@@ -5,12 +5,21 @@ import { invalid } from '../rejection.js'
 import type { Prompt } from './prompt.js'
 import { stringify } from './verbatim.js'
 
+const LARGE_TEXT = 100_000
+
 /** The JSON that the upstream is sent. The same prompt and facts always give the same bytes. */
 export function buildBody(prompt: Prompt, facts: ModelFacts): Buffer {
   const { extra } = prompt
   if (extra) checkExtra(extra, prompt.model)
   const body = PROTOCOLS[prompt.target.protocol].build(prompt, facts)
-  return Buffer.from(stringify(extra ? merge(body, extra) : body))
+  return encode(stringify(extra ? merge(body, extra) : body))
+}
+
+/** `Buffer.from` passes over its text twice, the first time to measure it. Room that is never written costs nothing. */
+function encode(text: string): Buffer {
+  if (text.length < LARGE_TEXT) return Buffer.from(text)
+  const room = Buffer.allocUnsafe(text.length * 3)
+  return room.subarray(0, room.write(text))
 }
 
 function checkExtra(extra: JsonObject, model: string): void {

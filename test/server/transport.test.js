@@ -153,7 +153,7 @@ t.test('connections are reused, and one that stays open is closed', async (t) =>
 })
 
 t.test('a large prompt', async (t) => {
-  const messages = [{ role: 'user', content: 'é'.repeat(8e6) }]
+  const messages = [{ role: 'user', content: '語'.repeat(5e6) }]
   const rig = await startRig(t)
   rig.provider.answer = sends(HELLO)
   for (let i = 0; i < 2; i++) t.equal((await rig.call(CHAT, { messages })).type, 'completed')
