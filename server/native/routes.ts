@@ -9,16 +9,18 @@ import { addCallRoute } from '../route.js'
 
 const frame = (event: Event): string => eventFrame(event.type, JSON.stringify(event))
 
-/** A delta's frame up to its text. Nearly every delta has the same one as the delta before it. */
-const opening = { type: '', part: 0, text: '' }
+/** A delta's frame up to its part. */
+const opening = (type: string): string => eventFrame(type, `{"type":"${type}","part":`).trimEnd()
+const OPENINGS = {
+  text: opening('text'),
+  reasoning: opening('reasoning'),
+  refusal: opening('refusal'),
+  tool_arguments: opening('tool_arguments'),
+}
 
 function deltaFrame(delta: Delta): string {
   if (delta.type === 'tool_call') return frame(delta)
-  const { type, part } = delta
-  if (type !== opening.type || part !== opening.part) {
-    Object.assign(opening, { type, part, text: frame({ type, part, text: '' }).slice(0, -'""}\n\n'.length) })
-  }
-  return `${opening.text}${quote(delta.text)}}\n\n`
+  return `${OPENINGS[delta.type]}${delta.part},"text":${quote(delta.text)}}\n\n`
 }
 
 const NATIVE: Format = {
