@@ -118,11 +118,11 @@ function contentsOf(prompt: Prompt): Content[] {
     if (role === 'model' && last?.role === role) for (const part of parts) last.parts?.push(part)
     else if (parts.length > 0) contents.push({ role, parts })
   }
-  const nestsMedia = !isBeforeGemini3(prompt.model)
-  const isNested = (media: Media): boolean => nestsMedia && media.inline !== undefined
+  const isModern = !isBeforeGemini3(prompt.model)
+  const isNested = (media: Media): boolean => isModern && media.inline !== undefined
   for (const turn of prompt.turns) {
     if (turn.role === 'user') add('user', inputParts(turn.parts))
-    if (turn.role === 'assistant') add('model', modelParts(turn, prompt.model))
+    if (turn.role === 'assistant') add('model', modelParts(turn, isModern))
     if (turn.role === 'tool') {
       add(
         'user',
@@ -151,10 +151,10 @@ function mediaPart({ inline, url }: Media): Pick<Part, 'inlineData' | 'fileData'
   return { fileData: { mimeType: MIME_TYPES.get(extension), fileUri: url } }
 }
 
-function modelParts(turn: Turn & { role: 'assistant' }, model: string): Part[] {
+function modelParts(turn: Turn & { role: 'assistant' }, needsSignature: boolean): Part[] {
   const parts = turn.parts.flatMap((part) => modelPart(part) ?? [])
   const firstCall = parts.find((part) => part.functionCall)
-  if (firstCall && !isBeforeGemini3(model)) firstCall.thoughtSignature ??= PLACEHOLDER_SIGNATURE
+  if (firstCall && needsSignature) firstCall.thoughtSignature ??= PLACEHOLDER_SIGNATURE
   return parts
 }
 
