@@ -1,5 +1,5 @@
 import { Pool } from 'undici'
-import { dig, tryParse } from '../providers/json.js'
+import { dig, tryParse } from '../providers/core/json.js'
 import { SseParser } from '../sse/parser.js'
 
 export interface Outgoing {

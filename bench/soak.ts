@@ -1,7 +1,7 @@
 // Many streams, then many faults and cancellations. Nothing may be wrong or left over: npm run soak
 import assert from 'node:assert/strict'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Verdict } from '../providers/schema/events.js'
+import type { Verdict } from '../providers/core/schema/events.js'
 import type { WireName } from '../server/demo/wire/index.js'
 import { startMock } from './child.js'
 import { Client } from './client.js'

@@ -2,7 +2,7 @@ import { shownUrl } from '../config/base-url.js'
 import { messageOf } from '../config/error.js'
 import { type Flags, loadSettings } from '../config/settings.js'
 import type { CodexSettings, Upstream } from '../config/upstreams.js'
-import { checkLogin, readLogin } from '../server/codex/login.js'
+import { checkLogin, readLogin } from '../server/upstream/auth/codex-login.js'
 import { EXIT, exitOnBrokenPipe } from './exit.js'
 import { printable, table } from './terminal.js'
 

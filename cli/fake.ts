@@ -1,9 +1,9 @@
 import { buffer } from 'node:stream/consumers'
 import { SetupError } from '../config/error.js'
-import type { CaptureLine } from '../server/capture/format.js'
 import { answerAsDemo } from '../server/demo/demo.js'
 import { type Playback, startFake } from '../server/demo/fake.js'
 import { MODELS } from '../server/demo/models.js'
+import type { CaptureLine } from '../server/observe/capture/format.js'
 import { openSavedStream } from './saved-stream.js'
 import { table } from './terminal.js'
 

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs'
 import { createInterface } from 'node:readline'
 import { Readable } from 'node:stream'
 import { messageOf, SetupError } from '../config/error.js'
-import { type CaptureLine, readCaptureLine } from '../server/capture/format.js'
+import { type CaptureLine, readCaptureLine } from '../server/observe/capture/format.js'
 
 const CHUNK_BYTES = 256 << 10
 const SNIFF_BYTES = 64

@@ -1,7 +1,7 @@
 import { DEFAULTS, VERSION } from '../config/defaults.js'
 import { type Flags, loadSettings, type Settings } from '../config/settings.js'
 import { startDaemon } from '../server/daemon.js'
-import { createLogger } from '../server/logger.js'
+import { createLogger } from '../server/observe/logger.js'
 
 /** `npm start` passes on a signal that the terminal has sent us too, and that must not count as a second one. */
 const ECHO_MS = 50

@@ -1,4 +1,4 @@
-import type { Verdict } from '../providers/schema/events.js'
+import type { Verdict } from '../providers/core/schema/events.js'
 
 /** A verdict in plain words, on one line. */
 export function verdictLine(verdict: Verdict): string {

@@ -1,6 +1,6 @@
+import type { ProtocolName } from '../providers/core/schema/events.js'
 import type { Dialect } from '../providers/dialects.js'
 import { PROTOCOLS } from '../providers/protocols.js'
-import type { ProtocolName } from '../providers/schema/events.js'
 import { SetupError } from './error.js'
 
 const PUBLIC_PARAMETERS = new Set(['alt', 'api-version', 'limit', 'pageSize'])

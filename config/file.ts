@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises'
-import { validator } from '../providers/schema/validate.js'
+import { validator } from '../providers/core/schema/validate.js'
 import { messageOf, SetupError } from './error.js'
 import { ConfigFile } from './schema.js'
 

@@ -1,8 +1,8 @@
 import { type Static, Type } from '@sinclair/typebox'
+import { ProtocolName } from '../providers/core/schema/events.js'
+import { Closed, Dictionary, Maybe, Nullable, Words } from '../providers/core/schema/kit.js'
+import { Quirks } from '../providers/core/schema/quirks.js'
 import { DIALECTS } from '../providers/dialects.js'
-import { ProtocolName } from '../providers/schema/events.js'
-import { Closed, Dictionary, Maybe, Nullable, Words } from '../providers/schema/kit.js'
-import { Quirks } from '../providers/schema/quirks.js'
 
 const text = Maybe(Type.String({ minLength: 1 }))
 const whole = Maybe(Type.Integer({ minimum: 1 }))

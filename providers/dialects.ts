@@ -1,5 +1,5 @@
-import type { ProtocolName } from './schema/events.js'
-import type { Quirks } from './schema/quirks.js'
+import type { ProtocolName } from './core/schema/events.js'
+import type { Quirks } from './core/schema/quirks.js'
 
 export interface Dialect {
   protocol: ProtocolName

@@ -1,10 +1,10 @@
 import type { Logger } from 'pino'
 import type { Settings } from '../config/settings.js'
-import { buildApp } from './app.js'
+import type { Gateway } from './calls/gateway.js'
 import { startEngine } from './engine.js'
-import type { Gateway } from './gateway.js'
+import { buildApp } from './http/app.js'
 import { listenError, urlOf } from './listen.js'
-import type { Dial } from './transport/dial.js'
+import type { Dial } from './upstream/transport/dial.js'
 
 /** Room for thousands of callers that connect at once. */
 const BACKLOG = 4096

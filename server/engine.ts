@@ -1,10 +1,10 @@
 import type { Logger } from 'pino'
 import type { Settings } from '../config/settings.js'
-import { Recorder } from './capture/recorder.js'
+import { Gateway } from './calls/gateway.js'
 import { answerAsDemo, demoUpstreams } from './demo/demo.js'
 import { startFake } from './demo/fake.js'
-import { Gateway } from './gateway.js'
-import { createDial, type Dial } from './transport/dial.js'
+import { Recorder } from './observe/capture/capture-file.js'
+import { createDial, type Dial } from './upstream/transport/dial.js'
 
 export interface Engine {
   gateway: Gateway

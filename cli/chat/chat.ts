@@ -1,8 +1,8 @@
 import { text as readAll } from 'node:stream/consumers'
 import { SetupError } from '../../config/error.js'
 import type { Flags } from '../../config/settings.js'
-import { Rejection } from '../../providers/rejection.js'
-import type { Event } from '../../providers/schema/events.js'
+import { Rejection } from '../../providers/core/rejection.js'
+import type { Event } from '../../providers/core/schema/events.js'
 import { EXIT, exitOnBrokenPipe } from '../exit.js'
 import { Screen } from './screen.js'
 

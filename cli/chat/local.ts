@@ -1,8 +1,8 @@
 import pino from 'pino'
 import { DEFAULTS } from '../../config/defaults.js'
 import { loadSettings } from '../../config/settings.js'
-import { readRequest } from '../../providers/schema/request.js'
-import type { Call } from '../../server/call.js'
+import { readRequest } from '../../providers/core/schema/request.js'
+import type { Call } from '../../server/calls/call.js'
 import { startEngine } from '../../server/engine.js'
 import type { Ask } from './chat.js'
 

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util'
-import type { Event, Verdict } from '../../providers/schema/events.js'
+import type { Event, Verdict } from '../../providers/core/schema/events.js'
 import { jsonLine, printable } from '../terminal.js'
 import { verdictLine } from '../verdict-line.js'
 

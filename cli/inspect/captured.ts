@@ -1,6 +1,6 @@
-import { Fault } from '../../providers/fault.js'
-import { DEFAULT_QUIRKS } from '../../providers/schema/quirks.js'
-import type { CapturedEnding, CaptureLine } from '../../server/capture/format.js'
+import { Fault } from '../../providers/core/fault.js'
+import { DEFAULT_QUIRKS } from '../../providers/core/schema/quirks.js'
+import type { CapturedEnding, CaptureLine } from '../../server/observe/capture/format.js'
 import { Inspection, type View } from './inspection.js'
 
 const INCOMPLETE = 'The capture stops short of the end of this call.'

@@ -1,6 +1,6 @@
 import { SetupError } from '../../config/error.js'
-import { isObject, tryParse } from '../../providers/json.js'
-import type { ProtocolName } from '../../providers/schema/events.js'
+import { isObject, tryParse } from '../../providers/core/json.js'
+import type { ProtocolName } from '../../providers/core/schema/events.js'
 import { SseParser } from '../../sse/parser.js'
 
 const MAX_LOOKAHEAD_BYTES = 64 << 20

@@ -1,5 +1,5 @@
-import { Reading, type ReadingListener, type ReadingOptions } from '../../providers/reading.js'
-import type { Delta, Verdict } from '../../providers/schema/events.js'
+import type { Delta, Verdict } from '../../providers/core/schema/events.js'
+import { Reading, type ReadingListener, type ReadingOptions } from '../../providers/response-reader.js'
 import type { Frame } from '../../sse/parser.js'
 import { jsonLine } from '../terminal.js'
 import { report } from './report.js'

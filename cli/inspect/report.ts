@@ -1,4 +1,4 @@
-import type { Evidence, Layer, Verdict } from '../../providers/schema/events.js'
+import type { Evidence, Layer, Verdict } from '../../providers/core/schema/events.js'
 import { printable, table } from '../terminal.js'
 import { verdictLine } from '../verdict-line.js'
 import type { Timeline } from './timeline.js'

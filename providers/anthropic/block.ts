@@ -1,9 +1,9 @@
-import type { Draft } from '../decoding/draft.js'
-import type { JsonSource } from '../decoding/json-source.js'
-import { Run } from '../decoding/run.js'
-import { object, optionalObjects, optionalString, string, type Typed } from '../decoding/shape.js'
-import { violation } from '../fault.js'
-import { dig, isObject, isObjectText, type JsonObject } from '../json.js'
+import type { Draft } from '../core/decoding/answer-builder.js'
+import type { JsonSource } from '../core/decoding/json-source.js'
+import { object, optionalObjects, optionalString, string, type Typed } from '../core/decoding/shape.js'
+import { Run } from '../core/decoding/streamed-text.js'
+import { violation } from '../core/fault.js'
+import { dig, isObject, isObjectText, type JsonObject } from '../core/json.js'
 
 /** One content block. Its replay data is kept at `close`, so a cut block is never sent back. */
 export interface Block {

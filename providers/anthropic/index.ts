@@ -1,9 +1,9 @@
-import { modelIds } from '../decoding/model-ids.js'
-import { tokens } from '../decoding/report.js'
-import { dig } from '../json.js'
-import type { Protocol } from '../protocol.js'
+import { modelIds } from '../core/decoding/model-ids.js'
+import { tokens } from '../core/decoding/stream-facts.js'
+import { dig } from '../core/json.js'
+import type { Protocol } from '../core/protocol.js'
+import { buildAnthropic } from './builder.js'
 import { AnthropicDecoder, anthropicUsage } from './decoder.js'
-import { buildAnthropic } from './request.js'
 import { dependsOnThinkingMode } from './thinking.js'
 
 export const anthropic: Protocol = {

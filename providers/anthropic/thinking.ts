@@ -1,7 +1,7 @@
 import type { OutputConfig, ThinkingConfigParam } from '@anthropic-ai/sdk/resources/messages'
-import type { Turn } from '../building/conversation.js'
-import { BUDGETS, inexpressible, type Prompt } from '../building/prompt.js'
-import type { ModelFacts } from '../protocol.js'
+import type { Turn } from '../core/building/conversation.js'
+import { BUDGETS, inexpressible, type Prompt } from '../core/building/prompt.js'
+import type { ModelFacts } from '../core/protocol.js'
 
 const MIN_BUDGET = 1024
 

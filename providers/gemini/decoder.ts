@@ -1,13 +1,13 @@
-import { dataUrl } from '../building/media.js'
-import type { Draft, Slot } from '../decoding/draft.js'
-import { JsonSource } from '../decoding/json-source.js'
-import { type Report, stopWords, sumOfTokens, tokens } from '../decoding/report.js'
-import { object, onlyChoice, optionalObject, optionalObjects, optionalString, string } from '../decoding/shape.js'
-import { violation } from '../fault.js'
-import { isObject, type JsonObject } from '../json.js'
-import type { Decoder } from '../protocol.js'
-import type { Usage } from '../schema/events.js'
-import type { Quirks } from '../schema/quirks.js'
+import { dataUrl } from '../core/building/media.js'
+import type { Draft, Slot } from '../core/decoding/answer-builder.js'
+import { JsonSource } from '../core/decoding/json-source.js'
+import { object, onlyChoice, optionalObject, optionalObjects, optionalString, string } from '../core/decoding/shape.js'
+import { type Report, stopWords, sumOfTokens, tokens } from '../core/decoding/stream-facts.js'
+import { violation } from '../core/fault.js'
+import { isObject, type JsonObject } from '../core/json.js'
+import type { Decoder } from '../core/protocol.js'
+import type { Usage } from '../core/schema/events.js'
+import type { Quirks } from '../core/schema/quirks.js'
 
 const STOPS = stopWords({
   finished: ['STOP'],

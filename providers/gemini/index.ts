@@ -1,8 +1,8 @@
-import { tokens } from '../decoding/report.js'
-import { dig } from '../json.js'
-import type { Protocol } from '../protocol.js'
+import { tokens } from '../core/decoding/stream-facts.js'
+import { dig } from '../core/json.js'
+import type { Protocol } from '../core/protocol.js'
+import { buildGemini } from './builder.js'
 import { GeminiDecoder, geminiUsage } from './decoder.js'
-import { buildGemini } from './request.js'
 
 /** Google's own lists call a model `models/<id>`, and people copy that. */
 const bare = (model: string): string => model.replace(/^models\//, '')

@@ -1,6 +1,5 @@
-import type { Draft, Slot } from '../decoding/draft.js'
-import { providerFault } from '../decoding/errors.js'
-import { type Report, stopWords, tokens } from '../decoding/report.js'
+import type { Draft, Slot } from '../core/decoding/answer-builder.js'
+import { providerFault } from '../core/decoding/errors.js'
 import {
   object,
   onlyChoice,
@@ -9,12 +8,13 @@ import {
   optionalString,
   string,
   typedList,
-} from '../decoding/shape.js'
-import { violation } from '../fault.js'
-import { dig, isObject, type JsonObject } from '../json.js'
-import type { Decoder } from '../protocol.js'
-import type { Usage } from '../schema/events.js'
-import type { Quirks } from '../schema/quirks.js'
+} from '../core/decoding/shape.js'
+import { type Report, stopWords, tokens } from '../core/decoding/stream-facts.js'
+import { violation } from '../core/fault.js'
+import { dig, isObject, type JsonObject } from '../core/json.js'
+import type { Decoder } from '../core/protocol.js'
+import type { Usage } from '../core/schema/events.js'
+import type { Quirks } from '../core/schema/quirks.js'
 import { ToolCalls } from './tool-calls.js'
 
 const STOPS = stopWords({

@@ -1,7 +1,7 @@
-import { modelIds } from '../decoding/model-ids.js'
-import type { Protocol } from '../protocol.js'
+import { modelIds } from '../core/decoding/model-ids.js'
+import type { Protocol } from '../core/protocol.js'
+import { buildChat } from './builder.js'
 import { ChatDecoder, chatUsage } from './decoder.js'
-import { buildChat } from './request.js'
 
 export const openaiChat: Protocol = {
   version: 'v1',

@@ -1,7 +1,7 @@
-import type { Draft, Slot } from '../decoding/draft.js'
-import { optionalObject, optionalString, index as readIndex } from '../decoding/shape.js'
-import { violation } from '../fault.js'
-import { isObjectText, type JsonObject } from '../json.js'
+import type { Draft, Slot } from '../core/decoding/answer-builder.js'
+import { optionalObject, optionalString, index as readIndex } from '../core/decoding/shape.js'
+import { violation } from '../core/fault.js'
+import { isObjectText, type JsonObject } from '../core/json.js'
 
 interface Fragment {
   index: number | undefined

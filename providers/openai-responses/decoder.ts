@@ -1,6 +1,5 @@
-import type { Draft } from '../decoding/draft.js'
-import { providerFault } from '../decoding/errors.js'
-import { type Report, stopWords, tokens } from '../decoding/report.js'
+import type { Draft } from '../core/decoding/answer-builder.js'
+import { providerFault } from '../core/decoding/errors.js'
 import {
   index,
   object,
@@ -10,11 +9,12 @@ import {
   type Typed,
   typed,
   typedList,
-} from '../decoding/shape.js'
-import { violation } from '../fault.js'
-import { dig, type JsonObject } from '../json.js'
-import type { Decoder } from '../protocol.js'
-import type { Usage } from '../schema/events.js'
+} from '../core/decoding/shape.js'
+import { type Report, stopWords, tokens } from '../core/decoding/stream-facts.js'
+import { violation } from '../core/fault.js'
+import { dig, type JsonObject } from '../core/json.js'
+import type { Decoder } from '../core/protocol.js'
+import type { Usage } from '../core/schema/events.js'
 import { CHANNELS, type Channel, type Item, openItem, type Shared } from './item.js'
 
 const SHORT_STOPS = stopWords({ length: ['max_output_tokens', 'max_tokens'], content_filter: ['content_filter'] })

@@ -1,7 +1,7 @@
-import { modelIds } from '../decoding/model-ids.js'
-import type { Protocol } from '../protocol.js'
+import { modelIds } from '../core/decoding/model-ids.js'
+import type { Protocol } from '../core/protocol.js'
+import { buildCodex, buildResponses } from './builder.js'
 import { ResponsesDecoder, responsesUsage } from './decoder.js'
-import { buildCodex, buildResponses } from './request.js'
 
 export const openaiResponses: Protocol = {
   version: 'v1',

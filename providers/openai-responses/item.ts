@@ -1,10 +1,10 @@
-import { dataUrl } from '../building/media.js'
-import type { Draft, Slot } from '../decoding/draft.js'
-import type { Report } from '../decoding/report.js'
-import { Run } from '../decoding/run.js'
-import { optionalObjects, optionalString, string, type Typed, typedList } from '../decoding/shape.js'
-import { violation } from '../fault.js'
-import type { JsonObject } from '../json.js'
+import { dataUrl } from '../core/building/media.js'
+import type { Draft, Slot } from '../core/decoding/answer-builder.js'
+import { optionalObjects, optionalString, string, type Typed, typedList } from '../core/decoding/shape.js'
+import type { Report } from '../core/decoding/stream-facts.js'
+import { Run } from '../core/decoding/streamed-text.js'
+import { violation } from '../core/fault.js'
+import type { JsonObject } from '../core/json.js'
 
 /** A kind of text inside an output item, and the type of item that has it. */
 export const CHANNELS = {

@@ -1,5 +1,5 @@
 import { resolveUpstream, type Upstream } from '../../config/upstreams.js'
-import { dig, tryParse } from '../../providers/json.js'
+import { dig, tryParse } from '../../providers/core/json.js'
 import { type FakeRequest, jsonReply, type Playback } from './fake.js'
 import { MODELS } from './models.js'
 import { WIRE_FORMATS, type WireName } from './wire/index.js'

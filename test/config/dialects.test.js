@@ -1,10 +1,10 @@
 import t from 'tap'
 import { resolveUpstream } from '#built/config/upstreams'
-import { buildBody } from '#built/providers/building/body'
-import { readPrompt } from '#built/providers/building/prompt'
+import { readPrompt } from '#built/providers/core/building/prompt'
 import { DIALECTS } from '#built/providers/dialects'
 import { PROTOCOLS } from '#built/providers/protocols'
-import { credentialsFor } from '#built/server/transport/credentials'
+import { buildBody } from '#built/providers/request-body'
+import { credentialsFor } from '#built/server/upstream/auth/credentials'
 import { assertHas } from '../support/reading.js'
 
 const request = {

@@ -1,7 +1,7 @@
 import t from 'tap'
-import { buildBody } from '#built/providers/building/body'
-import { readPrompt } from '#built/providers/building/prompt'
-import { readRequest } from '#built/providers/schema/request'
+import { readPrompt } from '#built/providers/core/building/prompt'
+import { readRequest } from '#built/providers/core/schema/request'
+import { buildBody } from '#built/providers/request-body'
 import { anthropic as a, chat, DONE, gemini as g, responses as r } from '../support/frames.js'
 import { assertHas, PROTOCOLS, read, target, wireOf } from '../support/reading.js'
 

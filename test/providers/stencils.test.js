@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import t from 'tap'
-import { Stencils } from '#built/providers/decoding/stencils'
-import { quote, tryParse } from '#built/providers/json'
+import { Stencils } from '#built/providers/core/decoding/stencils'
+import { quote, tryParse } from '#built/providers/core/json'
 
 const holds = (name, property) => t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 500 }), name)
 

@@ -8,7 +8,7 @@ import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 import t from 'tap'
-import { TCP_KEEP_ALIVE_MS } from '../../dist/server/transport/dial.js'
+import { TCP_KEEP_ALIVE_MS } from '../../dist/server/upstream/transport/dial.js'
 
 const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
 const FAKE = new URL('../../dist/server/demo/fake.js', import.meta.url).href

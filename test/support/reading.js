@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { targetFor } from '#built/config/upstreams'
-import { Reading } from '#built/providers/reading'
+import { Reading } from '#built/providers/response-reader'
 import { WIRE_FORMATS } from '#built/server/demo/wire/index'
 
 export const PROTOCOLS = Object.keys(WIRE_FORMATS)

@@ -1,4 +1,4 @@
-import { stringify, verbatim } from '../../../providers/building/verbatim.js'
+import { stringify, verbatim } from '../../../providers/core/building/verbatim.js'
 import { INPUT_TOKENS, outputTokens, type Script, SIGNATURE, type WireFormat, type WireFrame } from '../script.js'
 
 export const gemini: WireFormat = {
