@@ -1,10 +1,10 @@
 import { type Frame, FrameTooLarge, SseParser } from '../sse/parser.js'
 import { EVENT_STREAM } from '../sse/writer.js'
-import { Draft, LateContent } from './core/decoding/answer-builder.js'
+import { AnswerBuilder, LateContent } from './core/decoding/answer-builder.js'
 import { ErrorBody } from './core/decoding/error-body.js'
 import { type Headers, header, providerFault } from './core/decoding/errors.js'
 import { type Stencils, stencilsFor } from './core/decoding/stencils.js'
-import { Report } from './core/decoding/stream-facts.js'
+import { StreamFacts } from './core/decoding/stream-facts.js'
 import { asFault, Fault, violation } from './core/fault.js'
 import { dig, flawOf, isObject, type JsonObject } from './core/json.js'
 import type { Decoder, Protocol, Target } from './core/protocol.js'
@@ -16,7 +16,7 @@ import { PROTOCOLS } from './protocols.js'
 const DONE = '[DONE]'
 const ENOUGH: Ending = { how: 'enough' }
 
-export interface ReadingOptions {
+export interface ReaderOptions {
   id: string
   target: Target
   limits: { frameBytes: number; answerBytes: number }
@@ -24,7 +24,7 @@ export interface ReadingOptions {
   now(): number
 }
 
-export interface ReadingListener {
+export interface ResponseListener {
   delta(delta: Delta): void
   /** Called exactly once. */
   verdict(verdict: Verdict, fault: Fault | null): void
@@ -34,15 +34,15 @@ export interface ReadingListener {
 }
 
 /** One upstream reply, from its bytes to its verdict. It does no I/O, so the daemon and `inspect` both use it. */
-export class Reading {
+export class ResponseReader {
   /** Whether the provider may have seen the request. */
   sent = false
   secrets: readonly string[] = []
   /** The verdict has been given. */
   over = false
   readonly #protocol: Protocol
-  readonly #report: Report
-  readonly #draft: Draft
+  readonly #report: StreamFacts
+  readonly #draft: AnswerBuilder
   readonly #decoder: Decoder
   readonly #parser: SseParser
   readonly #stencils: Stencils
@@ -54,13 +54,13 @@ export class Reading {
   #gaveUp = false
 
   constructor(
-    private readonly options: ReadingOptions,
-    private readonly listener: ReadingListener,
+    private readonly options: ReaderOptions,
+    private readonly listener: ResponseListener,
   ) {
     const { target, limits } = options
     this.#protocol = PROTOCOLS[target.protocol]
-    this.#report = new Report(target.quirks.finish_synonyms)
-    this.#draft = new Draft(target.origin, this.#report, limits.answerBytes, (delta) => listener.delta(delta))
+    this.#report = new StreamFacts(target.quirks.finish_synonyms)
+    this.#draft = new AnswerBuilder(target.origin, this.#report, limits.answerBytes, (delta) => listener.delta(delta))
     this.#decoder = this.#protocol.decoder(this.#draft, this.#report, target.quirks)
     this.#parser = new SseParser((frame) => this.#take(frame), limits.frameBytes)
     this.#stencils = stencilsFor(target.origin)

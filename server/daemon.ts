@@ -9,7 +9,7 @@ import type { Dial } from './upstream/transport/dial.js'
 /** Room for thousands of callers that connect at once. */
 const BACKLOG = 4096
 /** How long callers get to read their `interrupted` verdicts. */
-const FAREWELL_MS = 2000
+const LAST_VERDICT_READ_MS = 2000
 
 export interface Daemon {
   url: string
@@ -47,7 +47,7 @@ export async function startDaemon(settings: Settings, log: Logger, dial?: Dial):
   const interrupt = (): Promise<void> => {
     const closed = drain()
     gateway.interruptAll()
-    setTimeout(giveUp, FAREWELL_MS).unref()
+    setTimeout(giveUp, LAST_VERDICT_READ_MS).unref()
     return closed
   }
   return { url: urlOf(app.server), gateway, drain, interrupt }

@@ -4,7 +4,7 @@ import { resolveUpstream } from '../../config/upstreams.js'
 import { dig, isObject, tryParse } from '../../providers/core/json.js'
 import { type Event, VERDICTS } from '../../providers/core/schema/events.js'
 import { credentialsFor } from '../../server/upstream/auth/credentials.js'
-import { Lines } from '../../server/upstream/transport/connection-pool.js'
+import { ConnectionPool } from '../../server/upstream/transport/connection-pool.js'
 import { createDial } from '../../server/upstream/transport/dial.js'
 import { Exchange } from '../../server/upstream/transport/exchange.js'
 import { SseParser } from '../../sse/parser.js'
@@ -21,7 +21,7 @@ export const ask: Ask = async (request, hear, signal, { url = '' }) => {
     api_key_env: process.env[DEFAULTS.tokenVariable] ? DEFAULTS.tokenVariable : undefined,
   } as const
   const daemon = resolveUpstream('daemon', entry, { env: process.env, folder: '.' })
-  const lines = new Lines(createDial(undefined))
+  const lines = new ConnectionPool(createDial(undefined))
   let exchange: Exchange | undefined
   await new Promise<void>((done, refuse) => {
     let sent = false

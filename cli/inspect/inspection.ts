@@ -1,5 +1,5 @@
 import type { Delta, Verdict } from '../../providers/core/schema/events.js'
-import { Reading, type ReadingListener, type ReadingOptions } from '../../providers/response-reader.js'
+import { type ReaderOptions, type ResponseListener, ResponseReader } from '../../providers/response-reader.js'
 import type { Frame } from '../../sse/parser.js'
 import { jsonLine } from '../terminal.js'
 import { report } from './report.js'
@@ -11,8 +11,8 @@ export interface View {
 }
 
 /** One exchange, read as the daemon reads it. Its text gathers in `output`. */
-export class Inspection implements ReadingListener {
-  readonly reading: Reading
+export class Inspection implements ResponseListener {
+  readonly reading: ResponseReader
   readonly timeline: Timeline
   readonly notes: string[] = []
   output = ''
@@ -21,13 +21,13 @@ export class Inspection implements ReadingListener {
   closed = false
 
   constructor(
-    options: ReadingOptions,
+    options: ReaderOptions,
     model: string,
     private readonly title: string,
     private readonly view: View,
   ) {
     const { id, target } = options
-    this.reading = new Reading(options, this)
+    this.reading = new ResponseReader(options, this)
     this.timeline = new Timeline(view.all === true)
     if (view.json)
       this.output = jsonLine({ type: 'start', id, upstream: target.name, protocol: target.protocol, model })

@@ -1,7 +1,7 @@
-import type { Draft } from '../core/decoding/answer-builder.js'
+import type { AnswerBuilder } from '../core/decoding/answer-builder.js'
 import type { JsonSource } from '../core/decoding/json-source.js'
 import { object, optionalObjects, optionalString, string, type Typed } from '../core/decoding/shape.js'
-import { Run } from '../core/decoding/streamed-text.js'
+import { StreamedText } from '../core/decoding/streamed-text.js'
 import { violation } from '../core/fault.js'
 import { dig, isObject, isObjectText, type JsonObject } from '../core/json.js'
 
@@ -14,7 +14,7 @@ export interface Block {
 const KNOWN_DELTAS = new Set(['text_delta', 'citations_delta', 'thinking_delta', 'signature_delta', 'input_json_delta'])
 
 /** `input` finds the block's input as it was written. */
-export function openBlock(draft: Draft, wire: Typed, input: () => JsonSource | undefined): Block {
+export function openBlock(draft: AnswerBuilder, wire: Typed, input: () => JsonSource | undefined): Block {
   if (wire.type === 'text') return textBlock(draft, wire)
   if (wire.type === 'thinking') return thinkingBlock(draft, wire)
   // The input usually streams, after an empty object here. Some relays send it whole instead.
@@ -27,7 +27,7 @@ function rejectKnown(delta: Typed): void {
   if (KNOWN_DELTAS.has(delta.type)) throw violation('A delta does not fit the type of its content block.')
 }
 
-function textBlock(draft: Draft, wire: Typed): Block {
+function textBlock(draft: AnswerBuilder, wire: Typed): Block {
   const slot = draft.slot('text')
   const cite = (citation: JsonObject): void => {
     slot.cite(citation)
@@ -45,9 +45,9 @@ function textBlock(draft: Draft, wire: Typed): Block {
   }
 }
 
-function thinkingBlock(draft: Draft, wire: Typed): Block {
+function thinkingBlock(draft: AnswerBuilder, wire: Typed): Block {
   const slot = draft.slot('reasoning')
-  const signature = new Run((text) => draft.charge(text.length))
+  const signature = new StreamedText((text) => draft.charge(text.length))
   slot.run.append(optionalString(wire.thinking, 'thinking'))
   signature.append(optionalString(wire.signature, 'signature'))
   return {
@@ -62,7 +62,7 @@ function thinkingBlock(draft: Draft, wire: Typed): Block {
   }
 }
 
-function toolBlock(draft: Draft, wire: Typed, whole: string): Block {
+function toolBlock(draft: AnswerBuilder, wire: Typed, whole: string): Block {
   const slot = draft.call(optionalString(wire.id, 'A tool call id'), string(wire.name, 'A tool name'))
   if (wire.caller != null && dig(wire.caller, 'type') !== 'direct') slot.keep({ caller: wire.caller })
   return {
@@ -78,17 +78,17 @@ function toolBlock(draft: Draft, wire: Typed, whole: string): Block {
 }
 
 /** Redacted thinking, and whatever the provider runs itself. Deltas of any type extend the fields that they name. */
-function opaqueBlock(draft: Draft, wire: Typed, whole: string): Block {
+function opaqueBlock(draft: AnswerBuilder, wire: Typed, whole: string): Block {
   const isRedacted = wire.type === 'redacted_thinking'
   const slot = draft.add(isRedacted ? { type: 'reasoning', text: '' } : { type: 'opaque', kind: wire.type })
-  const fields = new Map<string, Run>()
+  const fields = new Map<string, StreamedText>()
   draft.chargeFor(wire)
   return {
     take(delta) {
       for (const [name, text] of Object.entries(delta)) {
         if (name === 'type' || typeof text !== 'string') continue
         if (!fields.has(name)) draft.charge(512 + name.length)
-        const run = fields.get(name) ?? new Run((piece) => draft.charge(piece.length))
+        const run = fields.get(name) ?? new StreamedText((piece) => draft.charge(piece.length))
         fields.set(name, run)
         run.append(text)
       }

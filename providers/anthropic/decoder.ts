@@ -1,7 +1,7 @@
-import type { Draft } from '../core/decoding/answer-builder.js'
+import type { AnswerBuilder } from '../core/decoding/answer-builder.js'
 import { JsonSource } from '../core/decoding/json-source.js'
 import { index, object, optionalString, typed, typedList } from '../core/decoding/shape.js'
-import { type Report, stopWords, sumOfTokens, tokens } from '../core/decoding/stream-facts.js'
+import { type StreamFacts, stopWords, sumOfTokens, tokens } from '../core/decoding/stream-facts.js'
 import { violation } from '../core/fault.js'
 import { dig, type JsonObject } from '../core/json.js'
 import type { Decoder } from '../core/protocol.js'
@@ -21,8 +21,8 @@ export class AnthropicDecoder implements Decoder {
   #nextIndex = 0
 
   constructor(
-    private readonly draft: Draft,
-    private readonly report: Report,
+    private readonly draft: AnswerBuilder,
+    private readonly report: StreamFacts,
   ) {}
 
   decode(json: JsonObject, text: string): void {

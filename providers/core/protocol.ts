@@ -1,6 +1,6 @@
 import type { Prompt } from './building/prompt.js'
-import type { Draft } from './decoding/answer-builder.js'
-import type { Report } from './decoding/stream-facts.js'
+import type { AnswerBuilder } from './decoding/answer-builder.js'
+import type { StreamFacts } from './decoding/stream-facts.js'
 import type { JsonObject } from './json.js'
 import type { ProtocolName, Usage } from './schema/events.js'
 import type { Quirks } from './schema/quirks.js'
@@ -47,6 +47,6 @@ export interface Protocol {
   /** The event names that must be repeated in a frame's JSON `type`. Absent where frames have no types. */
   typedEvents?: RegExp
   mayOmitContentType?: boolean
-  decoder(draft: Draft, report: Report, quirks: Quirks): Decoder
+  decoder(draft: AnswerBuilder, report: StreamFacts, quirks: Quirks): Decoder
   usage(reported: JsonObject): Usage
 }

@@ -1,4 +1,4 @@
-import type { Report, Stop } from './decoding/stream-facts.js'
+import type { Stop, StreamFacts } from './decoding/stream-facts.js'
 import type { Fault } from './fault.js'
 import { isObjectText } from './json.js'
 import type { Evidence, Failure, Layer, Usage, Verdict } from './schema/events.js'
@@ -23,7 +23,7 @@ export const CALLER_LEFT: Ending = { how: 'unseen', cause: 'The caller left befo
 export interface Findings {
   id: string
   answer: Answer
-  report: Report
+  report: StreamFacts
   fault: Fault | null
   ending: Ending
   sent: boolean

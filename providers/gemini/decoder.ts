@@ -1,8 +1,8 @@
 import { dataUrl } from '../core/building/media.js'
-import type { Draft, Slot } from '../core/decoding/answer-builder.js'
+import type { AnswerBuilder, PartBuilder } from '../core/decoding/answer-builder.js'
 import { JsonSource } from '../core/decoding/json-source.js'
 import { object, onlyChoice, optionalObject, optionalObjects, optionalString, string } from '../core/decoding/shape.js'
-import { type Report, stopWords, sumOfTokens, tokens } from '../core/decoding/stream-facts.js'
+import { type StreamFacts, stopWords, sumOfTokens, tokens } from '../core/decoding/stream-facts.js'
 import { violation } from '../core/fault.js'
 import { isObject, type JsonObject } from '../core/json.js'
 import type { Decoder } from '../core/protocol.js'
@@ -32,8 +32,8 @@ const METADATA = new Set(['groundingMetadata', 'citationMetadata', 'urlContextMe
 
 export class GeminiDecoder implements Decoder {
   constructor(
-    private readonly draft: Draft,
-    private readonly report: Report,
+    private readonly draft: AnswerBuilder,
+    private readonly report: StreamFacts,
     private readonly quirks: Quirks,
   ) {}
 
@@ -87,7 +87,7 @@ export class GeminiDecoder implements Decoder {
     if (signed) slot.keep(signed)
   }
 
-  #call(call: JsonObject, args: JsonSource | undefined): Slot {
+  #call(call: JsonObject, args: JsonSource | undefined): PartBuilder {
     if (call.willContinue || call.partialArgs)
       throw violation('Function arguments came in pieces, which is not supported.')
     const slot = this.draft.call(optionalString(call.id, 'A tool call id'), string(call.name, 'A tool name'))

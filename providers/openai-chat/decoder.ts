@@ -1,4 +1,4 @@
-import type { Draft, Slot } from '../core/decoding/answer-builder.js'
+import type { AnswerBuilder, PartBuilder } from '../core/decoding/answer-builder.js'
 import { providerFault } from '../core/decoding/errors.js'
 import {
   object,
@@ -9,7 +9,7 @@ import {
   string,
   typedList,
 } from '../core/decoding/shape.js'
-import { type Report, stopWords, tokens } from '../core/decoding/stream-facts.js'
+import { type StreamFacts, stopWords, tokens } from '../core/decoding/stream-facts.js'
 import { violation } from '../core/fault.js'
 import { dig, isObject, type JsonObject } from '../core/json.js'
 import type { Decoder } from '../core/protocol.js'
@@ -31,12 +31,12 @@ const DETAIL_TEXT = new Map<unknown, string>([
 export class ChatDecoder implements Decoder {
   #calls: ToolCalls | undefined
   /** The part that carries OpenRouter's `reasoning_details`. */
-  #details: Slot | undefined
+  #details: PartBuilder | undefined
   #done = false
 
   constructor(
-    private readonly draft: Draft,
-    private readonly report: Report,
+    private readonly draft: AnswerBuilder,
+    private readonly report: StreamFacts,
     private readonly quirks: Quirks,
   ) {}
 

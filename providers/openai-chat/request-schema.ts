@@ -1,5 +1,5 @@
 import { type Static, type TSchema, Type } from '@sinclair/typebox'
-import { AnyObject, Either, Maybe, Tagged, Words } from '../core/schema/kit.js'
+import { AnyObject, Nullish, OneOfTypes, Tagged, Words } from '../core/schema/kit.js'
 import { MediaUrl } from '../core/schema/messages.js'
 import { Effort, Request, Tool } from '../core/schema/request.js'
 
@@ -11,21 +11,21 @@ const TextPart = Open({ type: Literal('text'), text: Type.String() })
 const RefusalPart = Open({ type: Literal('refusal'), refusal: Type.String() })
 const InputPart = Tagged('type', [
   TextPart,
-  Open({ type: Literal('image_url'), image_url: Either(MediaUrl, Open({ url: MediaUrl })) }),
-  Open({ type: Literal('file'), file: Open({ file_data: MediaUrl, filename: Maybe(Type.String()) }) }),
+  Open({ type: Literal('image_url'), image_url: OneOfTypes(MediaUrl, Open({ url: MediaUrl })) }),
+  Open({ type: Literal('file'), file: Open({ file_data: MediaUrl, filename: Nullish(Type.String()) }) }),
 ])
 
 function Content<T extends TSchema>(part: T) {
-  return Either(Type.String(), Type.Array(part))
+  return OneOfTypes(Type.String(), Type.Array(part))
 }
 
 const AssistantMessage = Open({
   role: Literal('assistant'),
-  content: Maybe(Content(Tagged('type', [TextPart, RefusalPart]))),
-  refusal: Maybe(Type.String()),
-  tool_calls: Maybe(Type.Array(Open({ id: name, function: Open({ name, arguments: Maybe(Type.String()) }) }))),
-  reasoning_content: Maybe(Type.String()),
-  reasoning_details: Maybe(Type.Array(AnyObject())),
+  content: Nullish(Content(Tagged('type', [TextPart, RefusalPart]))),
+  refusal: Nullish(Type.String()),
+  tool_calls: Nullish(Type.Array(Open({ id: name, function: Open({ name, arguments: Nullish(Type.String()) }) }))),
+  reasoning_content: Nullish(Type.String()),
+  reasoning_details: Nullish(Type.Array(AnyObject())),
 })
 
 const ChatMessage = Tagged('role', [
@@ -33,11 +33,11 @@ const ChatMessage = Tagged('role', [
   Open({ role: Literal('developer'), content: Content(Tagged('type', [TextPart])) }),
   Open({ role: Literal('user'), content: Content(InputPart) }),
   AssistantMessage,
-  Open({ role: Literal('tool'), content: Maybe(Content(InputPart)), tool_call_id: Type.String() }),
+  Open({ role: Literal('tool'), content: Nullish(Content(InputPart)), tool_call_id: Type.String() }),
 ])
 
 const ChatTool = Tagged('type', [
-  Open({ type: Literal('function'), function: Open({ ...Tool.properties, parameters: Maybe(AnyObject()) }) }),
+  Open({ type: Literal('function'), function: Open({ ...Tool.properties, parameters: Nullish(AnyObject()) }) }),
 ])
 
 const ResponseFormat = Tagged('type', [
@@ -52,18 +52,18 @@ const { model, parallel_tool_calls, max_tokens, temperature, top_p, stop } = Req
 export const ChatRequest = Open({
   model,
   messages: Type.Array(ChatMessage, { minItems: 1 }),
-  tools: Maybe(Type.Array(ChatTool)),
-  tool_choice: Maybe(Either(Words(['auto', 'none', 'required']), Open({ function: Open({ name }) }))),
+  tools: Nullish(Type.Array(ChatTool)),
+  tool_choice: Nullish(OneOfTypes(Words(['auto', 'none', 'required']), Open({ function: Open({ name }) }))),
   parallel_tool_calls,
-  response_format: Maybe(ResponseFormat),
-  reasoning_effort: Maybe(Effort),
+  response_format: Nullish(ResponseFormat),
+  reasoning_effort: Nullish(Effort),
   max_tokens,
   max_completion_tokens: max_tokens,
   temperature,
   top_p,
   stop,
-  stream: Maybe(Type.Boolean()),
-  stream_options: Maybe(Open({ include_usage: Maybe(Type.Boolean()) })),
+  stream: Nullish(Type.Boolean()),
+  stream_options: Nullish(Open({ include_usage: Nullish(Type.Boolean()) })),
 })
 
 export type InputPart = Static<typeof InputPart>

@@ -1,4 +1,4 @@
-import type { Draft, Slot } from '../core/decoding/answer-builder.js'
+import type { AnswerBuilder, PartBuilder } from '../core/decoding/answer-builder.js'
 import { optionalObject, optionalString, index as readIndex } from '../core/decoding/shape.js'
 import { violation } from '../core/fault.js'
 import { isObjectText, type JsonObject } from '../core/json.js'
@@ -12,7 +12,7 @@ interface Fragment {
 
 interface Call extends Fragment {
   /** Opened once the name is known. Until then `arguments` gathers. */
-  slot?: Slot
+  slot?: PartBuilder
   /** The last fragment closed a brace, so the arguments may be whole. */
   closed?: boolean
 }
@@ -26,7 +26,7 @@ export class ToolCalls {
   #latest: Call | undefined
   #nameless = 0
 
-  constructor(private readonly draft: Draft) {}
+  constructor(private readonly draft: AnswerBuilder) {}
 
   take(entry: JsonObject): void {
     const target = optionalObject(entry.function, 'A tool call function')

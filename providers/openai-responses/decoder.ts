@@ -1,4 +1,4 @@
-import type { Draft } from '../core/decoding/answer-builder.js'
+import type { AnswerBuilder } from '../core/decoding/answer-builder.js'
 import { providerFault } from '../core/decoding/errors.js'
 import {
   index,
@@ -10,7 +10,7 @@ import {
   typed,
   typedList,
 } from '../core/decoding/shape.js'
-import { type Report, stopWords, tokens } from '../core/decoding/stream-facts.js'
+import { type StreamFacts, stopWords, tokens } from '../core/decoding/stream-facts.js'
 import { violation } from '../core/fault.js'
 import { dig, type JsonObject } from '../core/json.js'
 import type { Decoder } from '../core/protocol.js'
@@ -48,8 +48,8 @@ export class ResponsesDecoder implements Decoder {
   readonly #shared: Shared
 
   constructor(
-    draft: Draft,
-    private readonly report: Report,
+    draft: AnswerBuilder,
+    private readonly report: StreamFacts,
   ) {
     this.#shared = { draft, report, reasoned: false }
   }

@@ -1,8 +1,8 @@
 import { dataUrl } from '../core/building/media.js'
-import type { Draft, Slot } from '../core/decoding/answer-builder.js'
+import type { AnswerBuilder, PartBuilder } from '../core/decoding/answer-builder.js'
 import { optionalObjects, optionalString, string, type Typed, typedList } from '../core/decoding/shape.js'
-import type { Report } from '../core/decoding/stream-facts.js'
-import { Run } from '../core/decoding/streamed-text.js'
+import type { StreamFacts } from '../core/decoding/stream-facts.js'
+import { StreamedText } from '../core/decoding/streamed-text.js'
 import { violation } from '../core/fault.js'
 import type { JsonObject } from '../core/json.js'
 
@@ -19,11 +19,11 @@ export type Channel = keyof typeof CHANNELS
 
 /** What the items of one response share. */
 export interface Shared {
-  draft: Draft
-  report: Report
+  draft: AnswerBuilder
+  report: StreamFacts
   /** A reasoning item came earlier. It is valid on replay only if the items after it keep their ids. */
   reasoned: boolean
-  openRefusal?: Run
+  openRefusal?: StreamedText
 }
 
 export function openItem(shared: Shared, wire: Typed): Item {
@@ -64,12 +64,12 @@ export abstract class Item {
 
   annotate(_index: number, _annotation: JsonObject): void {}
 
-  protected run(_channel: Channel, _index: number): Run {
+  protected run(_channel: Channel, _index: number): StreamedText {
     throw violation('An event does not fit the type of its output item.')
   }
 
   /** Keeps those of the item's fields that are there. */
-  protected keep(slot: Slot, fields: JsonObject): void {
+  protected keep(slot: PartBuilder, fields: JsonObject): void {
     const present = Object.entries({ id: this.shared.reasoned ? this.id : null, ...fields }).filter(
       ([, v]) => v != null,
     )
@@ -95,8 +95,8 @@ function streamedIndexes(streamed: number[], isText: (position: number) => boole
 }
 
 class MessageItem extends Item {
-  readonly #texts: Slot[] = []
-  readonly #refusals: Slot[] = []
+  readonly #texts: PartBuilder[] = []
+  readonly #refusals: PartBuilder[] = []
 
   override annotate(index: number, annotation: JsonObject): void {
     const slot = this.#slot('output_text', index)
@@ -121,11 +121,11 @@ class MessageItem extends Item {
     this.finished = true
   }
 
-  protected override run(channel: Channel, index: number): Run {
+  protected override run(channel: Channel, index: number): StreamedText {
     return this.#slot(channel, index).run
   }
 
-  #slot(channel: Channel, index: number): Slot {
+  #slot(channel: Channel, index: number): PartBuilder {
     const { shared } = this
     if (channel === 'output_text') {
       this.#texts[index] ??= shared.draft.slot('text')
@@ -144,8 +144,8 @@ class MessageItem extends Item {
 /** One part, with a blank line between its summaries. */
 class ReasoningItem extends Item {
   readonly #slot = this.shared.draft.slot('reasoning')
-  readonly #channels = new Map<Channel, Map<number, Run>>()
-  #speaking: Run | undefined
+  readonly #channels = new Map<Channel, Map<number, StreamedText>>()
+  #speaking: StreamedText | undefined
 
   finish(wire: Typed): void {
     const { id, summary, content, encrypted_content } = wire
@@ -170,11 +170,11 @@ class ReasoningItem extends Item {
     }
   }
 
-  protected override run(channel: Channel, index: number): Run {
-    const runs = this.#channels.get(channel) ?? new Map<number, Run>()
+  protected override run(channel: Channel, index: number): StreamedText {
+    const runs = this.#channels.get(channel) ?? new Map<number, StreamedText>()
     const known = runs.get(index)
     if (known) return known
-    const run: Run = new Run((text) => {
+    const run: StreamedText = new StreamedText((text) => {
       if (this.#speaking && this.#speaking !== run) this.#slot.run.append('\n\n')
       this.#speaking = run
       this.#slot.run.append(text)
@@ -187,7 +187,7 @@ class ReasoningItem extends Item {
 
 class CallItem extends Item {
   readonly #name: string
-  readonly #slot: Slot
+  readonly #slot: PartBuilder
 
   constructor(shared: Shared, wire: Typed) {
     super(shared, wire)
@@ -209,7 +209,7 @@ class CallItem extends Item {
     this.finished = true
   }
 
-  protected override run(): Run {
+  protected override run(): StreamedText {
     return this.#slot.run
   }
 }
@@ -231,7 +231,7 @@ class OpaqueItem extends Item {
     }
   }
 
-  #placeholder(): Slot {
+  #placeholder(): PartBuilder {
     return this.shared.draft.add({ type: 'opaque', kind: this.type })
   }
 }

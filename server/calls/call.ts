@@ -6,11 +6,11 @@ import type { Delta, Start, Verdict } from '../../providers/core/schema/events.j
 import { CALLER_LEFT, type Ending } from '../../providers/core/verdict.js'
 import { PROTOCOLS } from '../../providers/protocols.js'
 import { buildBody } from '../../providers/request-body.js'
-import { Reading, type ReadingListener } from '../../providers/response-reader.js'
+import { type ResponseListener, ResponseReader } from '../../providers/response-reader.js'
 import { EVENT_STREAM } from '../../sse/writer.js'
-import type { Tape } from '../observe/capture/exchange-capture.js'
+import type { ExchangeCapture } from '../observe/capture/exchange-capture.js'
 import type { CallRecord } from '../observe/telemetry.js'
-import type { Subscription } from '../upstream/auth/codex.js'
+import type { CodexAuth } from '../upstream/auth/codex.js'
 import { type Credentials, credentialsFor } from '../upstream/auth/credentials.js'
 import { Exchange, type ExchangeListener } from '../upstream/transport/exchange.js'
 import type { Gateway } from './gateway.js'
@@ -27,13 +27,13 @@ export interface Caller {
   verdict(verdict: Verdict): void
 }
 
-/** One generation: it prepares the request, joins an `Exchange` to a `Reading`, and tells the caller. */
-export class Call implements ExchangeListener, ReadingListener {
+/** One generation: it prepares the request, joins an `Exchange` to a `ResponseReader`, and tells the caller. */
+export class Call implements ExchangeListener, ResponseListener {
   /** Its place among the gateway's open calls. */
   seat = 0
-  #reading: Reading
+  #reading: ResponseReader
   #exchange: Exchange | undefined
-  #tape: Tape | undefined
+  #tape: ExchangeCapture | undefined
   #over = false
   #tailTimer: NodeJS.Timeout | undefined
   /** Exists only for calls that wait for something. It is aborted when the call is over. */
@@ -89,7 +89,7 @@ export class Call implements ExchangeListener, ReadingListener {
       this.#close()
       this.#exchange?.abort()
       this.#tape?.end(CALLER_LEFT)
-      this.gateway.journal.cancelled(this.record, this.#reading.outline(null))
+      this.gateway.telemetry.cancelled(this.record, this.#reading.outline(null))
     }
     this.gateway.forget(this)
   }
@@ -101,7 +101,7 @@ export class Call implements ExchangeListener, ReadingListener {
     if (!this.#over) this.#send(buildBody(prompt, facts), credentialsFor(this.upstream))
   }
 
-  async #sendOnSubscription(subscription: Subscription, body: Buffer): Promise<void> {
+  async #sendOnSubscription(subscription: CodexAuth, body: Buffer): Promise<void> {
     await subscription.takePlace(this.#signal())
     const first = await subscription.credentials()
     this.#retry = async () => {
@@ -160,7 +160,7 @@ export class Call implements ExchangeListener, ReadingListener {
   }
 
   lateContent(): void {
-    this.gateway.journal.lateContent(this.record)
+    this.gateway.telemetry.lateContent(this.record)
   }
 
   verdict(verdict: Verdict, fault: Fault | null): void {
@@ -194,10 +194,10 @@ export class Call implements ExchangeListener, ReadingListener {
         error instanceof RangeError ? new Fault('limit', 'The answer is too large to write.') : asFault(error)
       const outline = this.#reading.outline(cause)
       caller.verdict(outline)
-      gateway.journal.concluded(record, outline, cause)
+      gateway.telemetry.concluded(record, outline, cause)
       return
     }
-    gateway.journal.concluded(record, verdict, fault)
+    gateway.telemetry.concluded(record, verdict, fault)
   }
 
   #close(): void {
@@ -211,8 +211,8 @@ export class Call implements ExchangeListener, ReadingListener {
     return this.#waits.signal
   }
 
-  #newReading(): Reading {
+  #newReading(): ResponseReader {
     const { limits } = this.gateway.settings
-    return new Reading({ id: this.record.id, target: this.upstream, limits, now: Date.now }, this)
+    return new ResponseReader({ id: this.record.id, target: this.upstream, limits, now: Date.now }, this)
   }
 }

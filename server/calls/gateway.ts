@@ -6,36 +6,36 @@ import { readPrompt } from '../../providers/core/building/prompt.js'
 import { Rejection } from '../../providers/core/rejection.js'
 import type { Request } from '../../providers/core/schema/request.js'
 import { DIALECTS } from '../../providers/dialects.js'
-import type { Recorder } from '../observe/capture/capture-file.js'
-import { Journal } from '../observe/telemetry.js'
-import { Subscription } from '../upstream/auth/codex.js'
-import { Preflight } from '../upstream/model-lookup.js'
-import { Lines } from '../upstream/transport/connection-pool.js'
+import type { CaptureFile } from '../observe/capture/capture-file.js'
+import { Telemetry } from '../observe/telemetry.js'
+import { CodexAuth } from '../upstream/auth/codex.js'
+import { ModelLookup } from '../upstream/model-lookup.js'
+import { ConnectionPool } from '../upstream/transport/connection-pool.js'
 import type { Dial } from '../upstream/transport/dial.js'
 import { Call, type Caller } from './call.js'
 import { Roster } from './roster.js'
 
 /** What all routes share: the upstreams, the open calls, and the books. */
 export class Gateway {
-  readonly lines: Lines
-  readonly preflight: Preflight
-  readonly journal: Journal
+  readonly lines: ConnectionPool
+  readonly preflight: ModelLookup
+  readonly telemetry: Telemetry
   draining = false
   readonly #calls = new Roster<Call>()
-  readonly #subscriptions = new Map<Upstream, Subscription>()
+  readonly #subscriptions = new Map<Upstream, CodexAuth>()
   #onIdle: (() => void) | undefined
 
   constructor(
     readonly settings: Settings,
     log: Logger,
     dial: Dial,
-    readonly recorder: Recorder | undefined,
+    readonly recorder: CaptureFile | undefined,
   ) {
-    this.lines = new Lines(dial)
-    this.preflight = new Preflight(this.lines)
-    this.journal = new Journal(log, () => this.#calls.size)
+    this.lines = new ConnectionPool(dial)
+    this.preflight = new ModelLookup(this.lines)
+    this.telemetry = new Telemetry(log, () => this.#calls.size)
     for (const upstream of settings.upstreams.values()) {
-      if (upstream.codex) this.#subscriptions.set(upstream, new Subscription(upstream, upstream.codex))
+      if (upstream.codex) this.#subscriptions.set(upstream, new CodexAuth(upstream, upstream.codex))
     }
   }
 
@@ -73,7 +73,7 @@ export class Gateway {
     return call
   }
 
-  subscription(upstream: Upstream): Subscription | undefined {
+  subscription(upstream: Upstream): CodexAuth | undefined {
     return this.#subscriptions.get(upstream)
   }
 

@@ -9,7 +9,7 @@ import { sendRejectionsAs } from './route.js'
 
 /** The HTTP surface: who may come in, and the routes. */
 export function buildApp(gateway: Gateway): FastifyInstance {
-  const { settings, journal } = gateway
+  const { settings, telemetry } = gateway
   const app = Fastify({
     bodyLimit: settings.limits.requestBytes,
     connectionTimeout: 0,
@@ -35,7 +35,7 @@ export function buildApp(gateway: Gateway): FastifyInstance {
     reply.code(gateway.draining ? 503 : 200).send({ status: gateway.draining ? 'draining' : 'ok' })
   })
   app.get('/metrics', async (_request, reply) => {
-    const { registry } = journal.metrics
+    const { registry } = telemetry.metrics
     return reply.type(registry.contentType).send(await registry.metrics())
   })
   app.get('/openapi.json', async () => (await import('./openapi.js')).openApiDocument())

@@ -6,7 +6,7 @@ export interface Source {
 }
 
 /** The body of a streamed response: one write per turn of the event loop, and a pause while the caller lags. */
-export class Outlet {
+export class BatchedWriter {
   /** The caller has not taken what was written. */
   full = false
   #unwritten = ''
@@ -20,7 +20,7 @@ export class Outlet {
   ) {}
 
   write(text: string): void {
-    if (this.#unwritten === '') process.nextTick(Outlet.#flush, this)
+    if (this.#unwritten === '') process.nextTick(BatchedWriter.#flush, this)
     this.#unwritten += text
   }
 
@@ -29,7 +29,7 @@ export class Outlet {
     this.#unwritten = ''
   }
 
-  static #flush(outlet: Outlet): void {
+  static #flush(outlet: BatchedWriter): void {
     const { response } = outlet
     const text = outlet.#unwritten
     if (text === '' || response.destroyed) return

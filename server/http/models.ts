@@ -5,7 +5,7 @@ import type { Gateway } from '../calls/gateway.js'
 import { getJson } from '../upstream/transport/get-json.js'
 
 /** A list is no generation: an upstream that is silent for this long is left out, so that the others show. */
-const PATIENCE_MS = 3000
+const LIST_TIMEOUT_MS = 3000
 const MAX_BYTES = 16 << 20
 
 export async function listModels(gateway: Gateway): Promise<object> {
@@ -14,18 +14,18 @@ export async function listModels(gateway: Gateway): Promise<object> {
   return { object: 'list', data: lists.flat() }
 }
 
-async function modelsOf(upstream: Upstream, { lines, journal }: Gateway): Promise<object[]> {
+async function modelsOf(upstream: Upstream, { lines, telemetry }: Gateway): Promise<object[]> {
   const { catalogue } = PROTOCOLS[upstream.protocol]
   if (!catalogue) return []
   const { name } = upstream
   try {
-    const signal = AbortSignal.timeout(PATIENCE_MS)
+    const signal = AbortSignal.timeout(LIST_TIMEOUT_MS)
     const body = await getJson(lines, upstream, { endpoint: catalogue.path, maxBytes: MAX_BYTES, signal })
     return catalogue.read(body).map((id) => ({ id: `${name}/${id}`, object: 'model', created: 0, owned_by: name }))
   } catch (error) {
     const why =
       error instanceof Fault ? { reason: error.reason, http_status: error.facts.status } : { reason: 'silent' }
-    journal.log.warn({ upstream: name, ...why }, 'An upstream did not list its models')
+    telemetry.log.warn({ upstream: name, ...why }, 'An upstream did not list its models')
     return []
   }
 }

@@ -6,7 +6,7 @@ import type { Request } from '../../providers/core/schema/request.js'
 import { EVENT_STREAM } from '../../sse/writer.js'
 import type { Call, Caller } from '../calls/call.js'
 import type { Gateway } from '../calls/gateway.js'
-import { Outlet, type Source } from './batched-writer.js'
+import { BatchedWriter, type Source } from './batched-writer.js'
 
 export interface JsonReply {
   status: number
@@ -29,19 +29,23 @@ export interface Format {
 /** Runs a call for an HTTP caller. Throws a `Rejection` while the reply is still Fastify's to send. */
 export function relay(gateway: Gateway, reply: FastifyReply, request: Request, format: Format): void {
   const { raw: response } = reply
-  const caller = new Relay(response, format, request.stream === false ? undefined : gateway.settings.heartbeatMs)
+  const caller = new HttpSubscriber(
+    response,
+    format,
+    request.stream === false ? undefined : gateway.settings.heartbeatMs,
+  )
   const call = gateway.open(request, caller, header(response.req.headers, 'traceparent'))
   reply.hijack()
   caller.attach(call)
 }
 
 /** Carries a call's events to a response, with heartbeats between them. */
-class Relay implements Caller, Source {
+class HttpSubscriber implements Caller, Source {
   #call: Call | undefined
   #start!: Start
   #heartbeat: NodeJS.Timeout | undefined
   /** Exists once the stream has begun. */
-  #outlet: Outlet | undefined
+  #outlet: BatchedWriter | undefined
 
   constructor(
     private readonly response: ServerResponse,
@@ -80,7 +84,7 @@ class Relay implements Caller, Source {
       'x-accel-buffering': 'no',
       'x-request-id': this.#start.id,
     })
-    this.#outlet = new Outlet(this.response, this, this.#heartbeat)
+    this.#outlet = new BatchedWriter(this.response, this, this.#heartbeat)
     this.#outlet.write(this.format.start(this.#start))
   }
 

@@ -34,7 +34,7 @@ export function sendRejectionsAs(
 ): void {
   app.setErrorHandler((error, _request, reply) => {
     const rejection = asRejection(error, gateway)
-    gateway.journal.rejected(rejection.code)
+    gateway.telemetry.rejected(rejection.code)
     if (rejection.code === 'unauthorized') reply.header('www-authenticate', 'Bearer')
     reply.code(REJECTION_STATUS[rejection.code]).send(shape(rejection))
   })
@@ -50,6 +50,6 @@ function asRejection(error: unknown, gateway: Gateway): Rejection {
     )
   }
   if (statusCode < 500) return new Rejection('invalid_request', message)
-  gateway.journal.bug(error)
+  gateway.telemetry.bug(error)
   return new Rejection('internal', 'A bug in lastword. Its log has the details')
 }

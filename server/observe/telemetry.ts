@@ -17,7 +17,7 @@ export interface CallRecord {
 }
 
 /** The log and the metrics. Only fields that are named here reach either, and none of them holds content. */
-export class Journal {
+export class Telemetry {
   readonly metrics: Metrics
 
   constructor(

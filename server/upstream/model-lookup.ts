@@ -3,13 +3,13 @@ import { asFault, Fault, violation } from '../../providers/core/fault.js'
 import { isObject } from '../../providers/core/json.js'
 import type { ModelFacts } from '../../providers/core/protocol.js'
 import { PROTOCOLS } from '../../providers/protocols.js'
-import type { Lines } from './transport/connection-pool.js'
+import type { ConnectionPool } from './transport/connection-pool.js'
 import { getJson } from './transport/get-json.js'
 
 const MAX_MODELS = 1024
 const MAX_BYTES = 1 << 20
 /** A 404 may mean a model that does not exist yet, so not knowing is remembered only for a while. */
-const IGNORANCE_MS = 10 * 60_000
+const RETRY_UNKNOWN_MODEL_MS = 10 * 60_000
 const NO_SUCH_ENDPOINT = [404, 405, 501]
 
 interface Flight {
@@ -19,12 +19,12 @@ interface Flight {
 }
 
 /** Looks up what a model can do, once for all the callers that want to know. */
-export class Preflight {
+export class ModelLookup {
   /** The least recently used comes first. */
   readonly #known = new Map<string, { facts: ModelFacts; until: number }>()
   readonly #flights = new Map<string, Flight>()
 
-  constructor(private readonly lines: Lines) {}
+  constructor(private readonly lines: ConnectionPool) {}
 
   cached(upstream: Upstream, model: string): ModelFacts | undefined {
     const key = keyOf(upstream, model)
@@ -73,7 +73,7 @@ export class Preflight {
       const { reason, message, facts: about } = asFault(error)
       if (!NO_SUCH_ENDPOINT.includes(about.status ?? 0)) throw new Fault(reason, `Model look-up: ${message}`, about)
     }
-    const until = facts.maxTokens ? Number.POSITIVE_INFINITY : performance.now() + IGNORANCE_MS
+    const until = facts.maxTokens ? Number.POSITIVE_INFINITY : performance.now() + RETRY_UNKNOWN_MODEL_MS
     this.#known.set(keyOf(upstream, model), { facts, until })
     const [oldest] = this.#known.keys()
     if (oldest && this.#known.size > MAX_MODELS) this.#known.delete(oldest)

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import t from 'tap'
 import { jsonReply } from '#built/server/demo/fake'
-import { Recorder } from '#built/server/observe/capture/capture-file'
+import { CaptureFile } from '#built/server/observe/capture/capture-file'
 import { jsonLines, lastword, listening } from '../support/cli.js'
 import { chat } from '../support/frames.js'
 import { PROTOCOLS, saying, wireOf } from '../support/reading.js'
@@ -71,7 +71,7 @@ t.test('a full or slow disk changes no verdict', async (t) => {
   const errors = []
   let written = 0
   const disk = { appendFile: async (text) => (written += text.length), close() {} }
-  const recorder = new Recorder(disk, { error: (message) => errors.push(message) }, false)
+  const recorder = new CaptureFile(disk, { error: (message) => errors.push(message) }, false)
   const upstream = { url: { origin: '', path: '', query: '' }, headers: {} }
   const tape = recorder.record({ id: 'id' }, upstream, { endpoint: '', headers: {} }, [], {})
   for (let i = 0; i < 100; i++) tape.data(Buffer.alloc(1e6))

@@ -35,7 +35,7 @@ async function start(t, settings) {
   const dial = ({ url }) => {
     origins.push(url.origin)
     const dispatcher = new Client(provider.url)
-    return { dispatcher, hangUp: () => dispatcher.destroy() }
+    return { dispatcher, destroy: () => dispatcher.destroy() }
   }
   const rig = await startRig(t, {
     provider,

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { targetFor } from '#built/config/upstreams'
-import { Reading } from '#built/providers/response-reader'
+import { ResponseReader } from '#built/providers/response-reader'
 import { WIRE_FORMATS } from '#built/server/demo/wire/index'
 
 export const PROTOCOLS = Object.keys(WIRE_FORMATS)
@@ -50,7 +50,7 @@ export function read(protocol, chunks, { ending = CLEAN, quirks, limits, status 
   const deltas = []
   const verdicts = []
   let late = false
-  const reading = new Reading(
+  const reading = new ResponseReader(
     {
       id: 'id',
       target: target(protocol, quirks),

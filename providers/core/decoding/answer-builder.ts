@@ -3,8 +3,8 @@ import { Fault, violation } from '../fault.js'
 import type { JsonObject } from '../json.js'
 import type { Delta } from '../schema/events.js'
 import type { Part } from '../schema/messages.js'
-import type { Report } from './stream-facts.js'
-import { Run } from './streamed-text.js'
+import type { StreamFacts } from './stream-facts.js'
+import { StreamedText } from './streamed-text.js'
 
 /** What a part costs against the answer limit before it has any text, so that endless empty parts reach it too. */
 const PART_BYTES = 512
@@ -20,12 +20,12 @@ export class LateContent extends Fault {
 }
 
 /** One part while it is written. It takes its place in the content when it first holds something. */
-export class Slot {
-  readonly run = new Run((text) => this.#emit(text))
+export class PartBuilder {
+  readonly run = new StreamedText((text) => this.#emit(text))
   #index = -1
 
   constructor(
-    private readonly draft: Draft,
+    private readonly draft: AnswerBuilder,
     readonly part: Part,
   ) {}
 
@@ -87,49 +87,49 @@ export class Slot {
 }
 
 /** The answer under assembly, for every protocol. It emits each delta as it takes it, so the two always agree. */
-export class Draft {
+export class AnswerBuilder {
   /** Set at the terminal: content that still comes is a `LateContent`. */
   sealed = false
   /** Grows whenever content is taken. */
   admitted = 0
   #size = 0
-  readonly #latest: Partial<Record<Part['type'], Slot>> = {}
-  readonly #slots: Slot[] = []
+  readonly #latest: Partial<Record<Part['type'], PartBuilder>> = {}
+  readonly #slots: PartBuilder[] = []
   #callIds: Set<string> | undefined
-  #flowing: Slot | undefined
+  #flowing: PartBuilder | undefined
 
   constructor(
     readonly origin: string,
-    private readonly report: Report,
+    private readonly report: StreamFacts,
     private readonly maxBytes: number,
     readonly emit: (delta: Delta) => void,
   ) {}
 
-  slot(type: Streamed): Slot {
+  slot(type: Streamed): PartBuilder {
     this.charge(PART_BYTES)
-    return new Slot(this, { type, text: '' })
+    return new PartBuilder(this, { type, text: '' })
   }
 
   /** The slot for protocols without block boundaries: the last part while the type stays, else a new one. */
-  flow(type: Streamed): Slot {
+  flow(type: Streamed): PartBuilder {
     if (this.#flowing?.part.type !== type) this.#flowing = this.slot(type)
     return this.#flowing
   }
 
   /** The latest part of a type, for data that is sent apart from the text that it belongs to. */
-  latest(type: Streamed): Slot {
+  latest(type: Streamed): PartBuilder {
     return this.#latest[type] ?? this.flow(type)
   }
 
   /** Adds a part that does not stream. */
-  add(part: Part): Slot {
+  add(part: Part): PartBuilder {
     this.admit(PART_BYTES + JSON.stringify(part).length)
-    const slot = new Slot(this, part)
+    const slot = new PartBuilder(this, part)
     slot.place()
     return slot
   }
 
-  call(providerId: string, name: string): Slot {
+  call(providerId: string, name: string): PartBuilder {
     if (name === '') throw violation('A tool call has no name.')
     this.#callIds ??= new Set()
     let id = providerId
@@ -151,7 +151,7 @@ export class Draft {
     return this.#slots.map((slot) => slot.toPart())
   }
 
-  place(slot: Slot): number {
+  place(slot: PartBuilder): number {
     if (slot !== this.#flowing) this.#flowing = undefined
     this.#latest[slot.part.type] = slot
     return this.#slots.push(slot) - 1

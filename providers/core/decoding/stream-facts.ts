@@ -26,7 +26,7 @@ export interface Stop {
 const MAX_USAGE_LENGTH = 2 ** 20
 
 /** What a decoder saw besides content. It draws no conclusion: `decide` does. */
-export class Report {
+export class StreamFacts {
   id: string | null = null
   model: string | null = null
   stop: Stop | null = null

@@ -3,7 +3,7 @@ import { violation } from '../fault.js'
 const PIECES_PER_JOIN = 32
 
 /** Text that arrives as deltas, and perhaps again as a whole. */
-export class Run {
+export class StreamedText {
   /** The whole text has been announced, so nothing may be added. */
   settled = false
   #joined = ''

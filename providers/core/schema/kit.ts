@@ -19,7 +19,7 @@ export function AnyObject(description?: string): TUnsafe<Record<string, unknown>
 }
 
 /** One of two schemas whose JSON types differ. */
-export function Either<A extends TSchema, B extends TSchema>(a: A, b: B): TUnsafe<Static<A> | Static<B>> {
+export function OneOfTypes<A extends TSchema, B extends TSchema>(a: A, b: B): TUnsafe<Static<A> | Static<B>> {
   const type = [a.type, b.type].flat()
   const description = a.description ?? b.description
   // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
@@ -27,13 +27,13 @@ export function Either<A extends TSchema, B extends TSchema>(a: A, b: B): TUnsaf
 }
 
 export function Nullable<T extends TSchema>(schema: T): TUnsafe<Static<T> | null> {
-  if (schema.if) return Either(Type.Null(), schema)
+  if (schema.if) return OneOfTypes(Type.Null(), schema)
   const words = schema.enum && { enum: [...schema.enum, null] }
   return Type.Unsafe({ ...schema, ...words, type: [schema.type, 'null'].flat() })
 }
 
 /** Optional, with `null` meaning absent. */
-export function Maybe<T extends TSchema>(schema: T) {
+export function Nullish<T extends TSchema>(schema: T) {
   return Type.Optional(Nullable(schema))
 }
 

@@ -1,7 +1,7 @@
 import { type Static, type TSchema, Type } from '@sinclair/typebox'
-import { AnyObject, Closed, Either, Maybe, Nullable, Tagged } from './kit.js'
+import { AnyObject, Closed, Nullable, Nullish, OneOfTypes, Tagged } from './kit.js'
 
-const replay = Maybe(
+const replay = Nullish(
   Closed(
     { origin: Type.String({ description: 'The protocol, host and port that it may return to.' }), data: AnyObject() },
     'Provider data that must come back unchanged on the next turn.',
@@ -12,11 +12,11 @@ const text = Type.String()
 export const MediaUrl = Type.String({ pattern: '^(https://|data:)', description: 'an https: or data: URL' })
 const media = {
   url: MediaUrl,
-  name: Maybe(Type.String()),
+  name: Nullish(Type.String()),
   replay,
 }
 
-const TextPart = Closed({ type: Type.Literal('text'), text, citations: Maybe(Type.Array(Citation)), replay })
+const TextPart = Closed({ type: Type.Literal('text'), text, citations: Nullish(Type.Array(Citation)), replay })
 const ImagePart = Closed({ type: Type.Literal('image'), ...media })
 const FilePart = Closed({ type: Type.Literal('file'), ...media })
 const ReasoningPart = Closed({ type: Type.Literal('reasoning'), text, replay })
@@ -45,7 +45,7 @@ export const Part = Tagged('type', [
 ])
 
 function Content<T extends TSchema>(part: T) {
-  return Either(Type.String(), Type.Array(part))
+  return OneOfTypes(Type.String(), Type.Array(part))
 }
 
 export const Message = Tagged('role', [
@@ -56,7 +56,7 @@ export const Message = Tagged('role', [
     role: Type.Literal('tool'),
     content: Content(InputPart),
     tool_call_id: Type.String(),
-    is_error: Maybe(Type.Boolean()),
+    is_error: Nullish(Type.Boolean()),
   }),
 ])
 

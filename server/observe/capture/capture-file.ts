@@ -7,7 +7,7 @@ import type { Limits } from '../../../config/settings.js'
 import type { Upstream } from '../../../config/upstreams.js'
 import type { Outgoing } from '../../upstream/transport/exchange.js'
 import type { CallRecord } from '../telemetry.js'
-import { Tape } from './exchange-capture.js'
+import { ExchangeCapture } from './exchange-capture.js'
 import type { CaptureLine } from './format.js'
 
 /** Past this many unwritten characters, entries are dropped. */
@@ -18,7 +18,7 @@ const CLOSE_MS = 5000
 type Sink = Pick<FileHandle, 'appendFile' | 'close'>
 
 /** Appends exchanges to the capture file. No call ever waits for it, or fails because of it. */
-export class Recorder {
+export class CaptureFile {
   #lines: string[] = []
   #backlog = 0
   #writing: Promise<void> | undefined
@@ -31,20 +31,20 @@ export class Recorder {
     private mayBeTorn: boolean,
   ) {}
 
-  static async open(path: string, log: Logger): Promise<Recorder> {
+  static async open(path: string, log: Logger): Promise<CaptureFile> {
     try {
       const file = await open(path, 'a+', 0o600)
       const { size } = await file.stat()
       const last = size > 0 ? (await file.read(Buffer.alloc(1), 0, 1, size - 1)).buffer.toString() : '\n'
-      return new Recorder(file, log, last !== '\n')
+      return new CaptureFile(file, log, last !== '\n')
     } catch (error) {
       throw new SetupError(`cannot open the capture file: ${messageOf(error)}`)
     }
   }
 
-  record(call: CallRecord, upstream: Upstream, outgoing: Outgoing, secrets: string[], limits: Limits): Tape {
+  record(call: CallRecord, upstream: Upstream, outgoing: Outgoing, secrets: string[], limits: Limits): ExchangeCapture {
     const { name, protocol, origin, quirks } = upstream
-    const tape = new Tape(call.id, secrets, (line) => this.#append(line))
+    const tape = new ExchangeCapture(call.id, secrets, (line) => this.#append(line))
     const request = {
       type: 'request',
       time: new Date().toISOString(),

@@ -9,7 +9,7 @@ const SENSITIVE_HEADER = /auth|cookie|key|secret|signature|token$|account|^locat
 const MIN_SECRET_IN_STREAM = 16
 
 /** Writes the entries of one exchange, without its credentials. */
-export class Tape {
+export class ExchangeCapture {
   readonly #startedAt = performance.now()
   #bytes = 0
   #mask = new Mask([])

@@ -3,7 +3,7 @@ import { checkLogin, readLogin } from './codex-login.js'
 import { type Credentials, credentialsFor } from './credentials.js'
 
 /** One upstream's use of a Codex login: the account that it is pinned to, and its few places for calls. */
-export class Subscription {
+export class CodexAuth {
   #fingerprint: string | undefined
   #free: number
   readonly #waiting = new Set<() => void>()

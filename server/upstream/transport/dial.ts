@@ -15,13 +15,13 @@ const BRISK_ATTEMPT_MS = 2000
 const ENDLESS_ATTEMPT_MS = 2 ** 31 - 1
 
 /** One connection, which carries one request at a time. */
-export interface Line {
+export interface Connection {
   dispatcher: Dispatcher
   /** Closes it in any phase, the TCP and TLS handshakes included. */
-  hangUp(): void
+  destroy(): void
 }
 
-export type Dial = (upstream: Upstream) => Line
+export type Dial = (upstream: Upstream) => Connection
 
 export function createDial(proxies: Proxies | undefined, lookup?: LookupFunction): Dial {
   const socketOptions = (attemptMs: number) => ({
@@ -35,7 +35,7 @@ export function createDial(proxies: Proxies | undefined, lookup?: LookupFunction
   const brisk = buildConnector(socketOptions(BRISK_ATTEMPT_MS))
   const patient = buildConnector(socketOptions(ENDLESS_ATTEMPT_MS))
 
-  function direct(origin: string): Line {
+  function direct(origin: string): Connection {
     // undici's connector returns its socket, although its type does not say so.
     let socket: unknown
     const connect: buildConnector.connector = (options, done) => {
@@ -46,14 +46,14 @@ export function createDial(proxies: Proxies | undefined, lookup?: LookupFunction
       })
     }
     const dispatcher = new Client(origin, { ...CLIENT, connect })
-    const hangUp = (): void => {
+    const destroy = (): void => {
       dispatcher.destroy(null, ignore)
       ;(socket as Socket | undefined)?.destroy()
     }
-    return { dispatcher, hangUp }
+    return { dispatcher, destroy }
   }
 
-  function proxied(): Line {
+  function proxied(): Connection {
     const controller = new AbortController()
     const connect = { ...socketOptions(ENDLESS_ATTEMPT_MS), signal: controller.signal }
     const dispatcher = new EnvHttpProxyAgent({
@@ -63,11 +63,11 @@ export function createDial(proxies: Proxies | undefined, lookup?: LookupFunction
       proxyTls: connect,
       clientFactory: (origin, options) => new Pool(origin, { ...options, ...NO_TIMEOUTS }),
     })
-    const hangUp = (): void => {
+    const destroy = (): void => {
       dispatcher.destroy(null, ignore)
       controller.abort()
     }
-    return { dispatcher, hangUp }
+    return { dispatcher, destroy }
   }
 
   return (upstream) => (proxies && !upstream.direct ? proxied() : direct(upstream.url.origin))

@@ -4,8 +4,8 @@ import type { Upstream } from '../../../config/upstreams.js'
 import { type Headers, header } from '../../../providers/core/decoding/errors.js'
 import { asFault, violation } from '../../../providers/core/fault.js'
 import type { Ending } from '../../../providers/core/verdict.js'
-import type { Lines } from './connection-pool.js'
-import type { Line } from './dial.js'
+import type { ConnectionPool } from './connection-pool.js'
+import type { Connection } from './dial.js'
 import { type BodyListener, Inflater } from './inflater.js'
 
 const DRAIN_MS = 1000
@@ -31,14 +31,14 @@ type Controller = Dispatcher.DispatchController
 export class Exchange implements Dispatcher.DispatchHandler {
   #listener: ExchangeListener | undefined
   /** Held until the reply has ended. */
-  #line: Line | undefined
+  #line: Connection | undefined
   #controller: Controller | undefined
   #inflater: Inflater | undefined
   #framed = false
   #drainTimer: NodeJS.Timeout | undefined
 
   constructor(
-    private readonly lines: Lines,
+    private readonly lines: ConnectionPool,
     private readonly upstream: Upstream,
     listener: ExchangeListener,
   ) {
@@ -75,7 +75,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.#listener = undefined
     clearTimeout(this.#drainTimer)
     this.#inflater?.destroy()
-    this.#line?.hangUp()
+    this.#line?.destroy()
     this.#line = undefined
   }
 
@@ -116,7 +116,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
 
   onResponseError(_controller: Controller, error: Error): void {
     if (!this.#line) return
-    this.#line.hangUp()
+    this.#line.destroy()
     this.#bodyEnded({ how: 'broken', cause: causeOf(error) })
   }
 

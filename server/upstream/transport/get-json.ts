@@ -3,7 +3,7 @@ import { type Headers, header, httpFault } from '../../../providers/core/decodin
 import { Fault, violation } from '../../../providers/core/fault.js'
 import { tryParse } from '../../../providers/core/json.js'
 import { credentialsFor } from '../auth/credentials.js'
-import type { Lines } from './connection-pool.js'
+import type { ConnectionPool } from './connection-pool.js'
 import { Exchange } from './exchange.js'
 
 /**
@@ -11,7 +11,7 @@ import { Exchange } from './exchange.js'
  * down. A web page, which servers send for paths that they lack, gives `undefined`.
  */
 export function getJson(
-  lines: Lines,
+  lines: ConnectionPool,
   upstream: Upstream,
   { endpoint, maxBytes, signal }: { endpoint: string; maxBytes: number; signal: AbortSignal },
 ): Promise<unknown> {
