@@ -1,10 +1,10 @@
 import type { AnswerBuilder } from '../core/decoding/answer-builder.js'
+import type { Decoder, Decoding } from '../core/decoding/decoding.js'
 import { JsonSource } from '../core/decoding/json-source.js'
 import { index, object, optionalString, typed, typedList } from '../core/decoding/shape.js'
 import { type StreamFacts, stopWords, sumOfTokens, tokens } from '../core/decoding/stream-facts.js'
 import { violation } from '../core/fault.js'
 import { dig, type JsonObject } from '../core/json.js'
-import type { Decoder } from '../core/protocol.js'
 import type { Usage } from '../core/schema/events.js'
 import { type Block, openBlock } from './block.js'
 
@@ -15,7 +15,7 @@ const STOPS = stopWords({
   pause: ['pause_turn'],
 })
 
-export class AnthropicDecoder implements Decoder {
+class AnthropicDecoder implements Decoder {
   #started = false
   readonly #open = new Map<number, Block>()
   #nextIndex = 0
@@ -96,7 +96,7 @@ export class AnthropicDecoder implements Decoder {
   }
 }
 
-export function anthropicUsage(usage: JsonObject): Usage {
+function anthropicUsage(usage: JsonObject): Usage {
   const { cache_read_input_tokens: read, cache_creation_input_tokens: written } = usage
   return {
     input_tokens: sumOfTokens(usage.input_tokens, read, written),
@@ -105,4 +105,10 @@ export function anthropicUsage(usage: JsonObject): Usage {
     cache_write_tokens: tokens(written),
     reasoning_tokens: tokens(dig(usage, 'output_tokens_details', 'thinking_tokens')),
   }
+}
+
+export const anthropicDecoding: Decoding = {
+  typedEvents: /^(message|content_block)_/,
+  decoder: (draft, report) => new AnthropicDecoder(draft, report),
+  usage: anthropicUsage,
 }

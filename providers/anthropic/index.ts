@@ -3,7 +3,7 @@ import { tokens } from '../core/decoding/stream-facts.js'
 import { dig } from '../core/json.js'
 import type { Protocol } from '../core/protocol.js'
 import { buildAnthropic } from './builder.js'
-import { AnthropicDecoder, anthropicUsage } from './decoder.js'
+import { anthropicDecoding } from './decoder.js'
 import { dependsOnThinkingMode } from './thinking.js'
 
 export const anthropic: Protocol = {
@@ -22,7 +22,5 @@ export const anthropic: Protocol = {
     },
   },
   catalogue: { path: '/models?limit=1000', read: modelIds },
-  typedEvents: /^(message|content_block)_/,
-  decoder: (draft, report) => new AnthropicDecoder(draft, report),
-  usage: anthropicUsage,
+  ...anthropicDecoding,
 }

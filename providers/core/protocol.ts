@@ -1,8 +1,7 @@
 import type { Prompt } from './building/prompt.js'
-import type { AnswerBuilder } from './decoding/answer-builder.js'
-import type { StreamFacts } from './decoding/stream-facts.js'
+import type { Decoding } from './decoding/decoding.js'
 import type { JsonObject } from './json.js'
-import type { ProtocolName, Usage } from './schema/events.js'
+import type { ProtocolName } from './schema/events.js'
 import type { Quirks } from './schema/quirks.js'
 
 /** What builders and decoders know about an upstream. */
@@ -20,15 +19,8 @@ export interface ModelFacts {
   thinking?: 'level' | 'budget'
 }
 
-export interface Decoder {
-  /** Takes a frame's JSON, and its text for the values whose digits must survive. Throws a `Fault`. */
-  decode(json: JsonObject, text: string): void
-  /** Takes `data: [DONE]`. */
-  done?(): void
-}
-
 /** Everything particular to one wire format. Nothing in it touches sockets, clocks or the environment. */
-export interface Protocol {
+export interface Protocol extends Decoding {
   /** The API version, which a base URL may leave out. */
   version: string
   quirks: Partial<Quirks>
@@ -43,10 +35,4 @@ export interface Protocol {
   }
   /** Where the server lists its models, if it does. */
   catalogue?: { path: string; read(body: unknown): string[] }
-
-  /** The event names that must be repeated in a frame's JSON `type`. Absent where frames have no types. */
-  typedEvents?: RegExp
-  mayOmitContentType?: boolean
-  decoder(draft: AnswerBuilder, report: StreamFacts, quirks: Quirks): Decoder
-  usage(reported: JsonObject): Usage
 }

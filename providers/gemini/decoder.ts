@@ -1,11 +1,11 @@
 import { dataUrl } from '../core/building/media.js'
 import type { AnswerBuilder, PartBuilder } from '../core/decoding/answer-builder.js'
+import type { Decoder, Decoding } from '../core/decoding/decoding.js'
 import { JsonSource } from '../core/decoding/json-source.js'
 import { object, onlyChoice, optionalObject, optionalObjects, optionalString, string } from '../core/decoding/shape.js'
 import { type StreamFacts, stopWords, sumOfTokens, tokens } from '../core/decoding/stream-facts.js'
 import { violation } from '../core/fault.js'
 import { isObject, type JsonObject } from '../core/json.js'
-import type { Decoder } from '../core/protocol.js'
 import type { Usage } from '../core/schema/events.js'
 import type { Quirks } from '../core/schema/quirks.js'
 
@@ -30,7 +30,7 @@ const STOPS = stopWords({
 
 const METADATA = new Set(['groundingMetadata', 'citationMetadata', 'urlContextMetadata', 'continuationToken'])
 
-export class GeminiDecoder implements Decoder {
+class GeminiDecoder implements Decoder {
   constructor(
     private readonly draft: AnswerBuilder,
     private readonly report: StreamFacts,
@@ -108,7 +108,7 @@ export class GeminiDecoder implements Decoder {
   }
 }
 
-export function geminiUsage(usage: JsonObject): Usage {
+function geminiUsage(usage: JsonObject): Usage {
   return {
     input_tokens: sumOfTokens(usage.promptTokenCount, usage.toolUsePromptTokenCount),
     output_tokens: sumOfTokens(usage.candidatesTokenCount, usage.thoughtsTokenCount),
@@ -116,4 +116,9 @@ export function geminiUsage(usage: JsonObject): Usage {
     cache_write_tokens: null,
     reasoning_tokens: tokens(usage.thoughtsTokenCount),
   }
+}
+
+export const geminiDecoding: Decoding = {
+  decoder: (draft, report, quirks) => new GeminiDecoder(draft, report, quirks),
+  usage: geminiUsage,
 }

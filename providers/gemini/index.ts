@@ -2,7 +2,7 @@ import { tokens } from '../core/decoding/stream-facts.js'
 import { dig } from '../core/json.js'
 import type { Protocol } from '../core/protocol.js'
 import { buildGemini } from './builder.js'
-import { GeminiDecoder, geminiUsage } from './decoder.js'
+import { geminiDecoding } from './decoder.js'
 
 /** Google's own lists call a model `models/<id>`, and people copy that. */
 const bare = (model: string): string => model.replace(/^models\//, '')
@@ -28,6 +28,5 @@ export const gemini: Protocol = {
         return typeof name === 'string' && generates ? bare(name) : []
       }),
   },
-  decoder: (draft, report, quirks) => new GeminiDecoder(draft, report, quirks),
-  usage: geminiUsage,
+  ...geminiDecoding,
 }

@@ -1,4 +1,5 @@
 import type { AnswerBuilder, PartBuilder } from '../core/decoding/answer-builder.js'
+import type { Decoder, Decoding } from '../core/decoding/decoding.js'
 import { providerFault } from '../core/decoding/errors.js'
 import {
   object,
@@ -12,7 +13,6 @@ import {
 import { type StreamFacts, stopWords, tokens } from '../core/decoding/stream-facts.js'
 import { violation } from '../core/fault.js'
 import { dig, isObject, type JsonObject } from '../core/json.js'
-import type { Decoder } from '../core/protocol.js'
 import type { Usage } from '../core/schema/events.js'
 import type { Quirks } from '../core/schema/quirks.js'
 import { ToolCalls } from './tool-calls.js'
@@ -28,7 +28,7 @@ const DETAIL_TEXT = new Map<unknown, string>([
   ['reasoning.summary', 'summary'],
 ])
 
-export class ChatDecoder implements Decoder {
+class ChatDecoder implements Decoder {
   #calls: ToolCalls | undefined
   /** The part that carries OpenRouter's `reasoning_details`. */
   #details: PartBuilder | undefined
@@ -174,7 +174,7 @@ export class ChatDecoder implements Decoder {
   }
 }
 
-export function chatUsage(usage: JsonObject): Usage {
+function chatUsage(usage: JsonObject): Usage {
   const input = tokens(usage.prompt_tokens)
   const output = tokens(usage.completion_tokens)
   const reasoning = tokens(dig(usage, 'completion_tokens_details', 'reasoning_tokens'))
@@ -187,4 +187,9 @@ export function chatUsage(usage: JsonObject): Usage {
     cache_write_tokens: tokens(dig(usage, 'prompt_tokens_details', 'cache_write_tokens')),
     reasoning_tokens: reasoning,
   }
+}
+
+export const chatDecoding: Decoding = {
+  decoder: (draft, report, quirks) => new ChatDecoder(draft, report, quirks),
+  usage: chatUsage,
 }

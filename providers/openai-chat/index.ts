@@ -1,7 +1,7 @@
 import { modelIds } from '../core/decoding/model-ids.js'
 import type { Protocol } from '../core/protocol.js'
 import { buildChat } from './builder.js'
-import { ChatDecoder, chatUsage } from './decoder.js'
+import { chatDecoding } from './decoder.js'
 
 export const openaiChat: Protocol = {
   version: 'v1',
@@ -9,6 +9,5 @@ export const openaiChat: Protocol = {
   path: () => '/chat/completions',
   build: buildChat,
   catalogue: { path: '/models', read: modelIds },
-  decoder: (draft, report, quirks) => new ChatDecoder(draft, report, quirks),
-  usage: chatUsage,
+  ...chatDecoding,
 }

@@ -1,4 +1,5 @@
 import type { AnswerBuilder } from '../core/decoding/answer-builder.js'
+import type { Decoder, Decoding } from '../core/decoding/decoding.js'
 import { providerFault } from '../core/decoding/errors.js'
 import {
   index,
@@ -13,7 +14,6 @@ import {
 import { type StreamFacts, stopWords, tokens } from '../core/decoding/stream-facts.js'
 import { violation } from '../core/fault.js'
 import { dig, type JsonObject } from '../core/json.js'
-import type { Decoder } from '../core/protocol.js'
 import type { Usage } from '../core/schema/events.js'
 import { CHANNELS, type Channel, type Item, openItem, type Shared } from './item.js'
 
@@ -40,7 +40,7 @@ const TEXT_EVENTS = new Map<unknown, TextEvent>(
   ]),
 )
 
-export class ResponsesDecoder implements Decoder {
+class ResponsesDecoder implements Decoder {
   /** By `output_index`, because Copilot changes an item's id between events. */
   readonly #items = new Map<number | string, Item>()
   /** For events that leave the index out, or change it. Some relays give all items one id, which then names none. */
@@ -185,7 +185,7 @@ function keyOf(json: JsonObject): number | string {
   return string(json.item_id ?? dig(json.item, 'id'), 'The id of an item without output_index')
 }
 
-export function responsesUsage(usage: JsonObject): Usage {
+function responsesUsage(usage: JsonObject): Usage {
   return {
     input_tokens: tokens(usage.input_tokens),
     output_tokens: tokens(usage.output_tokens),
@@ -193,4 +193,10 @@ export function responsesUsage(usage: JsonObject): Usage {
     cache_write_tokens: tokens(dig(usage, 'input_tokens_details', 'cache_write_tokens')),
     reasoning_tokens: tokens(dig(usage, 'output_tokens_details', 'reasoning_tokens')),
   }
+}
+
+export const responsesDecoding: Decoding = {
+  typedEvents: /^response\./,
+  decoder: (draft, report) => new ResponsesDecoder(draft, report),
+  usage: responsesUsage,
 }

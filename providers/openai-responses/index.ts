@@ -1,7 +1,7 @@
 import { modelIds } from '../core/decoding/model-ids.js'
 import type { Protocol } from '../core/protocol.js'
 import { buildCodex, buildResponses } from './builder.js'
-import { ResponsesDecoder, responsesUsage } from './decoder.js'
+import { responsesDecoding } from './decoder.js'
 
 export const openaiResponses: Protocol = {
   version: 'v1',
@@ -9,9 +9,7 @@ export const openaiResponses: Protocol = {
   path: () => '/responses',
   build: buildResponses,
   catalogue: { path: '/models', read: modelIds },
-  typedEvents: /^response\./,
-  decoder: (draft, report) => new ResponsesDecoder(draft, report),
-  usage: responsesUsage,
+  ...responsesDecoding,
 }
 
 export const codex: Protocol = {
