@@ -4,10 +4,15 @@ export const REJECTION_STATUS = {
   forbidden: 403,
   not_found: 404,
   unknown_upstream: 404,
+  gone: 410,
   too_large: 413,
+  key_reused: 422,
+  upgrade_refused: 426,
+  too_many_calls: 429,
   internal: 500,
   overloaded: 503,
   draining: 503,
+  unavailable: 503,
 } as const
 
 export type RejectionCode = keyof typeof REJECTION_STATUS
