@@ -2,7 +2,7 @@ import { type Static, type TSchema, Type } from '@sinclair/typebox'
 import { AnyObject, Closed, Nullable, Words } from './kit.js'
 import { Answer } from './messages.js'
 
-export const ProtocolName = Words(['openai-chat', 'openai-responses', 'codex', 'anthropic', 'gemini'])
+export const ProtocolName = Words(['openai-chat', 'openai-responses', 'codex', 'anthropic', 'gemini', 'bedrock-converse'])
 
 const word = Nullable(Type.String())
 const count = Nullable(Type.Integer())
@@ -40,20 +40,38 @@ const Evidence = Closed({
 
 const Failure = Closed({ http_status: count, provider_code: word, retry_after_ms: count, detail: Type.String() })
 
+export const FailedReason = Words(['unreachable', 'http', 'provider', 'protocol', 'credentials', 'limit', 'internal'])
+
+const Failover = Closed(
+  { upstream: Type.String(), model: Type.String(), reason: Type.String(), http_status: count, provider_code: word },
+  'A target that failed with nothing generated, so that the next one was tried.',
+)
+
+const Provider = Closed({
+  id: word,
+  model: word,
+  request_id: word,
+  usage: Nullable(AnyObject()),
+  details: Type.Optional(AnyObject('What else the provider said about the ending, under its own field names.')),
+})
+
 function VerdictFields<T extends string, R extends TSchema>(type: T, reason: R) {
   return {
     type: Type.Literal(type),
     id: Type.String(),
     reason,
+    upstream: Type.String(),
+    model: Type.String(),
+    failovers: Type.Array(Failover),
     provider_reason: word,
     usage: Usage,
-    provider: Closed({ id: word, model: word, request_id: word, usage: Nullable(AnyObject()) }),
+    provider: Provider,
     evidence: Evidence,
   }
 }
 
 const ShortReason = Words(['length', 'content_filter', 'refusal', 'pause', 'malformed_tool_call', 'other'])
-export const FailedReason = Words(['unreachable', 'http', 'provider', 'protocol', 'credentials', 'limit', 'internal'])
+const InterruptedReason = Words(['eof', 'transport', 'shutdown', 'cancelled'])
 
 export const VERDICTS = {
   completed: Closed(
@@ -69,7 +87,7 @@ export const VERDICTS = {
     'There is an explicit error.',
   ),
   interrupted: Closed(
-    { ...VerdictFields('interrupted', Words(['eof', 'transport', 'shutdown'])), partial: Answer, failure: Failure },
+    { ...VerdictFields('interrupted', InterruptedReason), partial: Answer, failure: Failure },
     'The outcome is unknown, so a retry may bill twice.',
   ),
 }
@@ -100,6 +118,10 @@ export const EVENTS = {
     { type: Type.Literal('heartbeat'), elapsed_ms: Type.Integer() },
     'Sent after a silence, so that the caller does not time out.',
   ),
+  failover: Closed(
+    { type: Type.Literal('failover'), upstream: Type.String(), protocol: ProtocolName, model: Type.String() },
+    'The last target failed with nothing generated, and this one is tried next.',
+  ),
   ...DELTAS,
   ...VERDICTS,
 }
@@ -111,6 +133,9 @@ export type Evidence = Static<typeof Evidence>
 export type Failure = Static<typeof Failure>
 export type ShortReason = Static<typeof ShortReason>
 export type FailedReason = Static<typeof FailedReason>
+export type InterruptedReason = Static<typeof InterruptedReason>
+export type Failover = Static<typeof Failover>
+export type FailoverEvent = Static<typeof EVENTS.failover>
 export type Start = Static<typeof EVENTS.start>
 export type Delta = Static<(typeof DELTAS)[keyof typeof DELTAS]>
 export type Verdict = Static<(typeof VERDICTS)[keyof typeof VERDICTS]>

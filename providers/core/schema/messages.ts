@@ -7,7 +7,15 @@ const replay = Nullish(
     'Provider data that must come back unchanged on the next turn.',
   ),
 )
-const Citation = Closed({ url: Type.String(), title: Type.Optional(Nullable(Type.String())) })
+const Citation = Closed(
+  {
+    url: Type.String(),
+    title: Nullish(Type.String()),
+    start_index: Nullish(Type.Integer()),
+    end_index: Nullish(Type.Integer()),
+  },
+  "A source. The indexes mark the passage in this part's text, where the provider gave them.",
+)
 const text = Type.String()
 export const MediaUrl = Type.String({ pattern: '^(https://|data:)', description: 'an https: or data: URL' })
 const media = {
