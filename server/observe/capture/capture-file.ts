@@ -1,32 +1,33 @@
 import { type FileHandle, open } from 'node:fs/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { getHeapStatistics } from 'node:v8'
 import type { Logger } from 'pino'
-import { shownUrl } from '../../../config/base-url.js'
 import { messageOf, SetupError } from '../../../config/error.js'
-import type { Limits } from '../../../config/settings.js'
-import type { Upstream } from '../../../config/upstreams.js'
-import type { Outgoing } from '../../upstream/transport/exchange.js'
-import type { CallRecord } from '../telemetry.js'
-import { ExchangeCapture } from './exchange-capture.js'
-import type { CaptureLine } from './format.js'
+import { type CapturedRequest, type CaptureWriter, ExchangeCapture } from './exchange-capture.js'
 
 /** Past this many unwritten characters, entries are dropped. */
-const MAX_BACKLOG = 64 << 20
+const MAX_BACKLOG = 32 << 20
+/** Large request bodies wait apart, so that they never crowd out other entries. Past this, a body is left out. */
+const MAX_WAITING_BODY_BYTES = Math.min(256 << 20, getHeapStatistics().heap_size_limit / 8)
 const BATCH_MS = 10
 const CLOSE_MS = 5000
 
-type Sink = Pick<FileHandle, 'appendFile' | 'close'>
+type Disk = Pick<FileHandle, 'appendFile' | 'close'>
+
+/** Whole lines, or one long line that is encoded piece by piece while it is written. */
+type Batch = { text: string } | { pieces: Iterable<string>; bodyBytes: number }
 
 /** Appends exchanges to the capture file. No call ever waits for it, or fails because of it. */
-export class CaptureFile {
-  #lines: string[] = []
+export class CaptureFile implements CaptureWriter {
+  readonly #queue: Batch[] = []
   #backlog = 0
+  #waitingBodyBytes = 0
   #writing: Promise<void> | undefined
   #losing = false
 
   /** `mayBeTorn` says that the file may end inside a line, which the next entry must not join. */
   constructor(
-    private readonly file: Sink,
+    private readonly disk: Disk,
     private readonly log: Logger,
     private mayBeTorn: boolean,
   ) {}
@@ -42,61 +43,68 @@ export class CaptureFile {
     }
   }
 
-  record(call: CallRecord, upstream: Upstream, outgoing: Outgoing, secrets: string[], limits: Limits): ExchangeCapture {
-    const { name, protocol, origin, quirks } = upstream
-    const tape = new ExchangeCapture(call.id, secrets, (line) => this.#append(line))
-    const request = {
-      type: 'request',
-      time: new Date().toISOString(),
-      target: { name, protocol, origin, quirks },
-      limits: { frameBytes: limits.frameBytes, answerBytes: limits.answerBytes },
-      model: call.model,
-      url: shownUrl(upstream.url, outgoing.endpoint),
-      headers: outgoing.headers,
-      body: outgoing.body?.toString() ?? '',
-    } as const
-    tape.request(request, Object.keys(upstream.headers))
-    return tape
+  /** Begins the entries of one attempt. */
+  record(request: CapturedRequest): ExchangeCapture {
+    return new ExchangeCapture(request, this)
   }
 
-  async close(): Promise<void> {
-    const closed = Promise.resolve(this.#writing).then(() => this.file.close())
-    await Promise.race([closed.catch(() => {}), sleep(CLOSE_MS, undefined, { ref: false })])
-  }
-
-  #append(line: CaptureLine): void {
-    try {
-      if (this.#backlog > MAX_BACKLOG) throw new Error('the disk is too slow')
-      const text = `${JSON.stringify(line)}\n`
-      this.#lines.push(text)
-      this.#backlog += text.length
-      this.#writing ??= this.#write()
-    } catch (error) {
-      this.#lose(error)
+  append(line: string): void {
+    if (this.#backlog > MAX_BACKLOG) {
+      this.#reportLoss('the disk is too slow')
+      return
     }
+    const last = this.#queue.at(-1)
+    if (last && 'text' in last) last.text += line
+    else this.#queue.push({ text: line })
+    this.#backlog += line.length
+    this.#writing ??= this.#writeQueue()
   }
 
-  async #write(): Promise<void> {
+  appendLarge(pieces: Iterable<string>, bodyBytes: number): boolean {
+    if (this.#waitingBodyBytes > 0 && this.#waitingBodyBytes + bodyBytes > MAX_WAITING_BODY_BYTES) {
+      this.#reportLoss('large requests come faster than the disk takes them, so some bodies are left out')
+      return false
+    }
+    this.#queue.push({ pieces, bodyBytes })
+    this.#waitingBodyBytes += bodyBytes
+    this.#writing ??= this.#writeQueue()
+    return true
+  }
+
+  /** Gives up on a disk that is stuck. */
+  async close(): Promise<void> {
+    const closed = Promise.resolve(this.#writing).then(() => this.disk.close())
+    const problem = await Promise.race([
+      closed.catch(messageOf),
+      sleep(CLOSE_MS, 'the disk did not take the last ones in time', { ref: false }),
+    ])
+    if (problem) this.#reportLoss(problem)
+  }
+
+  async #writeQueue(): Promise<void> {
     await sleep(BATCH_MS)
-    while (this.#lines.length > 0) {
-      const lines = this.#lines
-      const size = this.#backlog
-      this.#lines = []
-      try {
-        await this.file.appendFile((this.mayBeTorn ? '\n' : '') + lines.join(''))
-        this.mayBeTorn = false
-        this.#losing = false
-      } catch (error) {
-        this.mayBeTorn = true
-        this.#lose(error)
-      }
-      this.#backlog -= size
+    for (let batch = this.#queue.shift(); batch; batch = this.#queue.shift()) {
+      await this.#write('text' in batch ? [batch.text] : batch.pieces)
+      if ('text' in batch) this.#backlog -= batch.text.length
+      else this.#waitingBodyBytes -= batch.bodyBytes
     }
     this.#writing = undefined
   }
 
-  #lose(error: unknown): void {
-    if (!this.#losing) this.log.error(`The capture is losing entries: ${messageOf(error)}`)
+  async #write(pieces: Iterable<string>): Promise<void> {
+    try {
+      if (this.mayBeTorn) await this.disk.appendFile('\n')
+      for (const piece of pieces) await this.disk.appendFile(piece)
+      this.mayBeTorn = false
+      if (this.#queue.length === 0) this.#losing = false
+    } catch (error) {
+      this.mayBeTorn = true
+      this.#reportLoss(messageOf(error))
+    }
+  }
+
+  #reportLoss(cause: string): void {
+    if (!this.#losing) this.log.error(`The capture is losing entries: ${cause}`)
     this.#losing = true
   }
 }

@@ -1,32 +1,58 @@
+import { StringDecoder } from 'node:string_decoder'
 import type { Headers } from '../../../providers/core/decoding/errors.js'
 import type { Fault } from '../../../providers/core/fault.js'
-import { CAPTURE_VERSION, type CapturedEnding, type CaptureLine, type Entry } from './format.js'
+import type { Target } from '../../../providers/core/protocol.js'
+import type { Failover } from '../../../providers/core/schema/events.js'
+import { CAPTURE_VERSION, type CapturedEnding, type Entry } from './format.js'
 import { Mask } from './mask.js'
 
 const REDACTED = '[redacted]'
-const SENSITIVE_HEADER = /auth|cookie|key|secret|signature|token$|account|^location$/
-/** Local servers take placeholder keys such as "ollama", which are ordinary words in an answer. */
-const MIN_SECRET_IN_STREAM = 16
+const SENSITIVE_HEADER = /auth|cookie|key|secret|signature|token$|account|^location$/i
+/** Local servers take placeholder keys such as "ollama", which are ordinary words in a prompt or an answer. */
+const MIN_SECRET_IN_CONTENT = 16
+/** A request body is encoded this much at a time, so that a large one never holds up other calls. */
+const BODY_PIECE_BYTES = 256 << 10
 
-/** Writes the entries of one exchange, without its credentials. */
+export interface CapturedRequest {
+  id: string
+  target: Target
+  model: string
+  failovers: Failover[]
+  limits: { frameBytes: number; answerBytes: number }
+  outputLimit: number | undefined
+  /** With its query values already hidden. */
+  url: string
+  headers: Record<string, string>
+  /** The names of the headers from the config file, any of which may be a credential. */
+  configuredHeaders: readonly string[]
+  /** It is read later, so it must not change. An attempt that failed before it had a request has none. */
+  body: Buffer | undefined
+  secrets: readonly string[]
+}
+
+export interface CaptureWriter {
+  append(line: string): void
+  /** Takes one line whose pieces are pulled as they are written, or returns false if there is no room for it. */
+  appendLarge(pieces: Iterable<string>, bodyBytes: number): boolean
+}
+
+/** Writes the entries of one attempt, without its credentials. */
 export class ExchangeCapture {
   readonly #startedAt = performance.now()
+  readonly #id: string
+  readonly #secrets: readonly string[]
+  #mask: Mask
   #bytes = 0
-  #mask = new Mask([])
-  /** The values of headers such as `x-title`, which a good answer may well repeat. */
-  #labels = ''
   #ended = false
 
   constructor(
-    private readonly id: string,
-    private readonly secrets: readonly string[],
-    private readonly write: (line: CaptureLine) => void,
-  ) {}
-
-  /** `custom` names the headers from the config file, any of which may be a credential. */
-  request(entry: Entry & { type: 'request' }, custom: string[]): void {
-    this.#labels = custom.flatMap((name) => (SENSITIVE_HEADER.test(name) ? [] : entry.headers[name])).join('\n')
-    this.#add({ ...entry, headers: this.#clean(entry.headers, custom) })
+    request: CapturedRequest,
+    private readonly writer: CaptureWriter,
+  ) {
+    this.#id = request.id
+    this.#secrets = request.secrets
+    this.#mask = new Mask(request.secrets.filter(looksLikeKey))
+    this.#addRequest(request)
   }
 
   sent(): void {
@@ -34,10 +60,9 @@ export class ExchangeCapture {
   }
 
   head(status: number, headers: Headers): void {
-    // An error may echo the key, in a stream too.
-    const isKey = (secret: string): boolean => secret.length >= MIN_SECRET_IN_STREAM && !this.#labels.includes(secret)
-    this.#mask = new Mask(status >= 300 ? this.secrets : this.secrets.filter(isKey))
-    this.#add({ type: 'response', status, headers: this.#clean(headers, []) })
+    // An error body is no answer, so even a short key can be masked in it.
+    if (status >= 300) this.#mask = new Mask(this.#secrets)
+    this.#add({ type: 'response', status, headers: this.#withoutCredentials(headers, []) })
   }
 
   data(chunk: Buffer): void {
@@ -45,15 +70,36 @@ export class ExchangeCapture {
   }
 
   fail({ reason, message, facts }: Fault): void {
-    this.end({ how: 'failed', reason, message, layer: facts.layer })
+    const { layer, status, code, retryAfterMs } = facts
+    const redacted = this.#secrets.reduce((text, secret) => text.replaceAll(secret, REDACTED), message)
+    this.end({ how: 'failed', reason, message: redacted, layer, status, code, retryAfterMs })
   }
 
   /** Only the first ending counts. */
   end(ending: CapturedEnding): void {
     if (this.#ended) return
-    this.#ended = true
     this.#addChunk(this.#mask.rest())
     this.#add({ type: 'end', bytes: this.#bytes, ending })
+    this.#ended = true
+  }
+
+  #addRequest(request: CapturedRequest): void {
+    const { target, limits, model, failovers, outputLimit, url, body = Buffer.alloc(0) } = request
+    const entry = {
+      type: 'request',
+      time: new Date().toISOString(),
+      target: { name: target.name, protocol: target.protocol, origin: target.origin, quirks: target.quirks },
+      limits: { frameBytes: limits.frameBytes, answerBytes: limits.answerBytes },
+      model,
+      failovers,
+      outputLimit,
+      url,
+      headers: this.#withoutCredentials(request.headers, request.configuredHeaders),
+      body: '',
+    } as const
+    const pieces = withBody(this.#line(entry), body, new Mask(this.#secrets.filter(looksLikeKey)))
+    if (body.length <= BODY_PIECE_BYTES) this.writer.append([...pieces].join(''))
+    else if (!this.writer.appendLarge(pieces, body.length)) this.#add({ ...entry, bodyLeftOut: body.length })
   }
 
   #addChunk(chunk: Buffer): void {
@@ -62,16 +108,37 @@ export class ExchangeCapture {
   }
 
   #add(entry: Entry): void {
-    const ms = Math.round((performance.now() - this.#startedAt) * 10) / 10
-    this.write({ v: CAPTURE_VERSION, id: this.id, ms, ...entry })
+    if (!this.#ended) this.writer.append(this.#line(entry))
   }
 
-  #clean(headers: Headers, custom: string[]): Record<string, string> {
+  #line(entry: Entry): string {
+    const ms = Math.round((performance.now() - this.#startedAt) * 10) / 10
+    return `${JSON.stringify({ v: CAPTURE_VERSION, id: this.#id, ms, ...entry })}\n`
+  }
+
+  #withoutCredentials(headers: Headers, configured: readonly string[]): Record<string, string> {
     const entries = Object.entries(headers).map(([name, values]) => {
       const value = [values].flat().join(', ')
-      const hidden = SENSITIVE_HEADER.test(name) || custom.includes(name) || this.secrets.some((s) => value.includes(s))
-      return [name, hidden ? REDACTED : value]
+      const holdsSecret = this.#secrets.some((secret) => value.includes(secret))
+      return [name, SENSITIVE_HEADER.test(name) || configured.includes(name) || holdsSecret ? REDACTED : value]
     })
     return Object.fromEntries(entries)
   }
+}
+
+/** A value with spaces, such as that of `x-title`, is a label that a good answer may well repeat. */
+function looksLikeKey(secret: string): boolean {
+  return secret.length >= MIN_SECRET_IN_CONTENT && !secret.includes(' ')
+}
+
+/** The pieces of a line whose last field is an empty string, with `body` as that string. */
+function* withBody(line: string, body: Buffer, mask: Mask): Generator<string> {
+  const closing = '"}\n'
+  const utf8 = new StringDecoder()
+  const escaped = (text: string): string => JSON.stringify(text).slice(1, -1)
+  yield line.slice(0, -closing.length)
+  for (let at = 0; at < body.length; at += BODY_PIECE_BYTES) {
+    yield escaped(utf8.write(mask.push(body.subarray(at, at + BODY_PIECE_BYTES))))
+  }
+  yield escaped(utf8.end(mask.rest())) + closing
 }

@@ -1,15 +1,15 @@
 import { type Static, type TProperties, Type } from '@sinclair/typebox'
 import { SetupError } from '../../../config/error.js'
 import { dig, tryParse } from '../../../providers/core/json.js'
-import { FailedReason, Layer, ProtocolName } from '../../../providers/core/schema/events.js'
-import { Dictionary, Tagged } from '../../../providers/core/schema/kit.js'
+import { FailedReason, Failover, Layer, ProtocolName } from '../../../providers/core/schema/events.js'
+import { Dictionary, Nullish, Tagged } from '../../../providers/core/schema/kit.js'
 import { Quirks } from '../../../providers/core/schema/quirks.js'
 import { validator } from '../../../providers/core/schema/validate.js'
 
-/** Users keep these files. A change to the entries needs a new version, and a reader for the old one. */
+/** Users keep these files. Entries may gain optional fields; any other change needs a new version and a reader for this one. */
 export const CAPTURE_VERSION = 1
 
-const { Literal } = Type
+const { Literal, Optional } = Type
 const text = Type.String()
 const number = Type.Number()
 const headers = Dictionary(text)
@@ -17,13 +17,22 @@ const headers = Dictionary(text)
 const Ending = Tagged('how', [
   Type.Object({ how: Literal('enough') }),
   Type.Object({ how: Literal('shutdown') }),
+  Type.Object({ how: Literal('cancelled') }),
   Type.Object({ how: Literal('unseen'), cause: text }),
   Type.Object({ how: Literal('ended'), framed: Type.Boolean() }),
   Type.Object({ how: Literal('broken'), cause: text }),
-  Type.Object({ how: Literal('failed'), reason: FailedReason, message: text, layer: Type.Optional(Layer) }),
+  Type.Object({
+    how: Literal('failed'),
+    reason: FailedReason,
+    message: text,
+    layer: Optional(Layer),
+    status: Optional(number),
+    code: Nullish(text),
+    retryAfterMs: Nullish(number),
+  }),
 ])
 
-/** `ms` counts from the request of the call `id`. */
+/** `ms` counts from the latest request of the call `id`, which has one for each attempt. */
 function Line<T extends string, P extends TProperties>(type: T, fields: P) {
   return Type.Object({ v: Literal(CAPTURE_VERSION), id: text, ms: number, type: Literal(type), ...fields })
 }
@@ -31,13 +40,22 @@ function Line<T extends string, P extends TProperties>(type: T, fields: P) {
 const CaptureLine = Tagged('type', [
   Line('request', {
     time: text,
-    // Quirks that a later release adds take their defaults.
-    target: Type.Object({ name: text, protocol: ProtocolName, origin: text, quirks: Type.Partial(Quirks) }),
+    // A quirk that the capture lacks takes its default, and one that has since gone is ignored.
+    target: Type.Object({
+      name: text,
+      protocol: ProtocolName,
+      origin: text,
+      quirks: Type.Partial(Type.Object(Quirks.properties)),
+    }),
     limits: Type.Object({ frameBytes: number, answerBytes: number }),
     model: text,
+    failovers: Optional(Type.Array(Failover)),
+    outputLimit: Optional(number),
     url: text,
     headers,
     body: text,
+    /** The size of a body that the disk had no time for. */
+    bodyLeftOut: Optional(number),
   }),
   Line('sent', {}),
   Line('response', { status: Type.Integer({ minimum: 200, maximum: 999 }), headers }),
