@@ -1,25 +1,46 @@
-import type { Prompt } from './core/building/prompt.js'
-import { stringify } from './core/building/verbatim.js'
-import { dig, isObject, type JsonObject } from './core/json.js'
-import type { ModelFacts } from './core/protocol.js'
+import { isPlainObject, jsonBytes } from './core/building/json-bytes.js'
+import { readPrompt } from './core/building/prompt.js'
+import type { PromptRequest } from './core/building/prompt-request.js'
+import { dig, type JsonObject } from './core/json.js'
+import type { ModelFacts, Target } from './core/protocol.js'
 import { invalid } from './core/rejection.js'
 import { PROTOCOLS } from './protocols.js'
 
-const LARGE_TEXT = 100_000
-
-/** The JSON that the upstream is sent. The same prompt and facts always give the same bytes. */
-export function buildBody(prompt: Prompt, facts: ModelFacts): Buffer {
-  const { extra } = prompt
-  if (extra) checkExtra(extra, prompt.model)
-  const body = PROTOCOLS[prompt.target.protocol].build(prompt, facts)
-  return encode(stringify(extra ? merge(body, extra) : body))
+export interface BuiltRequest {
+  body: Buffer
+  /** The headers that this request needs, besides those of every request. */
+  headers: Record<string, string>
+  /** The output limit in the body, `extra` included. */
+  outputLimit: number | undefined
+  /** The facts were not known and would matter: look them up, and build again. */
+  wantsFacts: boolean
+  /** The settings that a lenient request has lost. */
+  leftOut: string[]
 }
 
-/** `Buffer.from` passes over its text twice, the first time to measure it. Room that is never written costs nothing. */
-function encode(text: string): Buffer {
-  if (text.length < LARGE_TEXT) return Buffer.from(text)
-  const room = Buffer.allocUnsafe(text.length * 3)
-  return room.subarray(0, room.write(text))
+/** What the upstream is sent. The same request and facts always give the same bytes. Throws a `Rejection`. */
+export function buildRequest(
+  request: PromptRequest,
+  to: { target: Target; model: string },
+  facts: ModelFacts | undefined,
+): BuiltRequest {
+  const { target, model } = to
+  const protocol = PROTOCOLS[target.protocol]
+  const origin = protocol.replayOrigin?.(target.origin, model)
+  const prompt = readPrompt(request, origin ? { ...target, origin } : target, model)
+  if (prompt.extra) checkExtra(prompt.extra, model)
+  const looksUp = target.looksUp && target.maxTokens === undefined
+  const wantsFacts = facts === undefined && looksUp && protocol.lookUp?.needed(prompt) === true
+  const built = protocol.build(prompt, facts ?? {})
+  const body = (prompt.extra ? merge(built, prompt.extra) : built) as JsonObject
+  const cacheKey = body.prompt_cache_key
+  return {
+    body: jsonBytes(body),
+    headers: (typeof cacheKey === 'string' && protocol.sessionHeaders?.(cacheKey)) || {},
+    outputLimit: undefined,
+    wantsFacts,
+    leftOut: [...prompt.leftOut],
+  }
 }
 
 function checkExtra(extra: JsonObject, model: string): void {
@@ -38,7 +59,7 @@ function checkExtra(extra: JsonObject, model: string): void {
 /** Objects merge, lists are appended, and anything else replaces. */
 function merge(base: unknown, extra: unknown): unknown {
   if (Array.isArray(base) && Array.isArray(extra)) return [...base, ...extra]
-  if (!isObject(base) || !isObject(extra)) return extra
+  if (!isPlainObject(base) || !isPlainObject(extra)) return extra
   const merged = Object.entries(extra).map(([key, value]) => [key, merge(base[key], value)])
   return { ...base, ...Object.fromEntries(merged) }
 }

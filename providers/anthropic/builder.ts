@@ -10,9 +10,10 @@ import type {
   ToolChoice,
   ToolUseBlockParam,
 } from '@anthropic-ai/sdk/resources/messages'
-import { type Input, type Output, systemTexts, type Turn } from '../core/building/conversation.js'
+import { RawJson } from '../core/building/json-bytes.js'
 import { checkLastRole, inexpressible, type Prompt } from '../core/building/prompt.js'
-import { verbatim } from '../core/building/verbatim.js'
+import { splitSystem } from '../core/building/system.js'
+import type { Input, Output, Turn } from '../core/building/turns.js'
 import { dig, isObjectText } from '../core/json.js'
 import type { ModelFacts } from '../core/protocol.js'
 import { thinkingFor } from './thinking.js'
@@ -29,7 +30,9 @@ export function buildAnthropic(prompt: Prompt, facts: ModelFacts): Body {
   const maxTokens = prompt.maxTokens ?? facts.maxTokens ?? FALLBACK_MAX_TOKENS
   const { thinking, effort } = thinkingFor(prompt, facts, maxTokens)
   const format = prompt.outputSchema && { type: 'json_schema' as const, schema: prompt.outputSchema }
-  const system = systemTexts(prompt.turns).map((text): TextBlockParam => ({ type: 'text', text }))
+  const system = splitSystem(prompt)
+    .system.map((part) => part.text)
+    .map((text): TextBlockParam => ({ type: 'text', text }))
   const messages = messagesOf(prompt)
   const tools = prompt.tools?.map(
     ({ name, description, parameters, strict }): Tool => ({
@@ -122,7 +125,7 @@ function withoutLastThoughts(content: ContentBlockParam[]): ContentBlockParam[] 
 }
 
 function isBlank(part: Output): boolean {
-  return part.type === 'text' && part.text.trim() === ''
+  return part.type === 'text' && String(part.text).trim() === ''
 }
 
 function inputBlocks(parts: Input[], prompt: Prompt): InputBlock[] {
@@ -141,7 +144,7 @@ function inputBlock(part: Input, prompt: Prompt): InputBlock {
   if (inline.mime === 'application/pdf') {
     return { type: 'document', source: { type: 'base64', media_type: inline.mime, data: inline.base64 }, title }
   }
-  if (!inline.mime.startsWith('text/')) throw inexpressible(prompt, part.field, 'a file must be a PDF or text')
+  if (!inline.mime.startsWith('text/')) throw inexpressible(prompt, part.field(), 'a file must be a PDF or text')
   const data = Buffer.from(inline.base64, 'base64').toString()
   return { type: 'document', source: { type: 'text', media_type: 'text/plain', data }, title }
 }
@@ -150,11 +153,13 @@ function outputBlock(part: Output): ContentBlockParam | undefined {
   const { signature, block, input, citations, caller }: Replayed = part.replay ?? {}
   if (part.type === 'text') return part.text === '' ? undefined : { type: 'text', text: part.text, citations }
   if (part.type === 'tool_call') {
-    return { type: 'tool_use', id: part.id, name: part.name, input: verbatim(part.arguments), caller }
+    return { type: 'tool_use', id: part.id, name: part.name, input: new RawJson(String(part.arguments)), caller }
   }
   if (part.type === 'reasoning' && signature) return { type: 'thinking', thinking: part.text, signature }
   if (typeof block?.type !== 'string') return undefined
-  return typeof input === 'string' && isObjectText(input) ? Object.assign({}, block, { input: verbatim(input) }) : block
+  return typeof input === 'string' && isObjectText(input)
+    ? Object.assign({}, block, { input: new RawJson(String(input)) })
+    : block
 }
 
 interface Replayed {

@@ -1,3 +1,4 @@
+import { dependsOnModelLimit } from '../core/building/prompt.js'
 import { modelIds } from '../core/decoding/model-ids.js'
 import { tokens } from '../core/decoding/stream-facts.js'
 import { dig } from '../core/json.js'
@@ -7,14 +8,17 @@ import { anthropicDecoding } from './decoder.js'
 import { dependsOnThinkingMode } from './thinking.js'
 
 export const anthropic: Protocol = {
+  format: 'anthropic',
   version: 'v1',
+  isWholeBasePath: (path) => /\/v\d\w*$/.test(path),
   quirks: { auth_header: 'x-api-key' },
   headers: (quirks) => ({ 'anthropic-version': quirks.anthropic_version }),
   path: () => '/messages',
+  countPath: () => '/messages/count_tokens',
   build: buildAnthropic,
-  preflight: {
+  lookUp: {
     path: (model) => `/models/${encodeURIComponent(model)}`,
-    needed: (prompt) => prompt.maxTokens === undefined || dependsOnThinkingMode(prompt),
+    needed: (prompt) => dependsOnModelLimit(prompt) || dependsOnThinkingMode(prompt),
     read(body) {
       const supports = (mode: string): unknown => dig(body, 'capabilities', 'thinking', 'types', mode, 'supported')
       const budgetOnly = !supports('adaptive') && supports('enabled')

@@ -1,6 +1,7 @@
 import type { OutputConfig, ThinkingConfigParam } from '@anthropic-ai/sdk/resources/messages'
-import type { Turn } from '../core/building/conversation.js'
-import { BUDGETS, inexpressible, type Prompt } from '../core/building/prompt.js'
+import { BUDGETS } from '../core/building/effort.js'
+import { inexpressible, type Prompt } from '../core/building/prompt.js'
+import type { Turn } from '../core/building/turns.js'
 import type { ModelFacts } from '../core/protocol.js'
 
 const MIN_BUDGET = 1024

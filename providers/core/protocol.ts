@@ -3,32 +3,56 @@ import type { Decoding } from './decoding/decoding.js'
 import type { JsonObject } from './json.js'
 import type { ProtocolName } from './schema/events.js'
 import type { Quirks } from './schema/quirks.js'
+import type { Effort } from './schema/request.js'
 
-/** What builders and decoders know about an upstream. */
+/** What builders and decoders know about an upstream. It is plain data, so it can be sent to a worker thread. */
 export interface Target {
   name: string
   protocol: ProtocolName
   /** Protocol, host and port: where replay data may return. */
   origin: string
   quirks: Quirks
+  /** The output limit of the upstream's models. It replaces the look-up. */
+  maxTokens?: number | undefined
+  /** Every request asks for caching, unless it says `cache: false`. */
+  cache: boolean
+  /** The upstream can be asked about a model. Clouds cannot. */
+  looksUp: boolean
+  /** The cloud that serves the protocol, as a key of `PLATFORMS`. */
+  platform?: string | undefined
 }
 
-/** What the capability preflight learnt about a model. */
+/** What the look-up learnt about a model. */
 export interface ModelFacts {
   maxTokens?: number
-  thinking?: 'level' | 'budget'
+  thinking?: 'level' | 'budget' | 'none'
+  /** The effort levels that the model takes. */
+  efforts?: Effort[]
 }
 
 /** Everything particular to one wire format. Nothing in it touches sockets, clocks or the environment. */
 export interface Protocol extends Decoding {
+  /** The protocol whose wire format this one has. Only Codex names another than itself. */
+  format: ProtocolName
   /** The API version, which a base URL may leave out. */
   version: string
+  /** Whether the provider's own SDK would use a base URL's path as it is, without adding the version. */
+  isWholeBasePath(path: string): boolean
   quirks: Partial<Quirks>
+  /** The headers of every request. */
   headers?(quirks: Quirks): Record<string, string>
+  /** The headers that go with a request that has this `prompt_cache_key`. */
+  sessionHeaders?(cacheKey: string): Record<string, string>
   path(model: string): string
-  /** Throws a `Rejection` for what the protocol cannot express, whatever the facts. */
+  /** Where the server counts the tokens of a request in its own format, if it does. */
+  countPath?(model: string): string
+  /** Where the server takes OpenAI's embeddings requests, if it does. */
+  embeddingsPath?: string
+  /** Where replay data may return, if that is narrower than the upstream's origin. */
+  replayOrigin?(origin: string, model: string): string
+  /** Throws a `Rejection` for what cannot be expressed. With empty facts, only for what no facts would change. */
   build(prompt: Prompt, facts: ModelFacts): object
-  preflight?: {
+  lookUp?: {
     path(model: string): string
     needed(prompt: Prompt): boolean
     read(body: JsonObject): ModelFacts

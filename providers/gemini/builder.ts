@@ -8,18 +8,12 @@ import type {
   Tool,
   ToolConfig,
 } from '@google/genai'
-import {
-  type Input,
-  mediaOf,
-  type Output,
-  type Result,
-  systemTexts,
-  type Turn,
-  textOf,
-} from '../core/building/conversation.js'
+import { BUDGETS } from '../core/building/effort.js'
+import { RawJson } from '../core/building/json-bytes.js'
 import type { Media } from '../core/building/media.js'
-import { BUDGETS, checkLastRole, inexpressible, type Prompt } from '../core/building/prompt.js'
-import { verbatim } from '../core/building/verbatim.js'
+import { checkLastRole, inexpressible, type Prompt } from '../core/building/prompt.js'
+import { splitSystem } from '../core/building/system.js'
+import { type Input, mediaOf, type Output, type ToolResult, type Turn, textOf } from '../core/building/turns.js'
 import type { ModelFacts } from '../core/protocol.js'
 
 /** Gemini 3 wants a signature on each step's first call, and documents this one for calls that it did not make. */
@@ -48,7 +42,7 @@ interface Body {
 
 export function buildGemini(prompt: Prompt, facts: ModelFacts): Body {
   if (prompt.parallelCalls === false) throw inexpressible(prompt, 'parallel_tool_calls', 'it cannot be switched off')
-  const system = systemTexts(prompt.turns)
+  const system = splitSystem(prompt).system.map((part) => part.text)
   const functionDeclarations = prompt.tools?.map(({ name, description, parameters }) => ({
     name,
     description: description ?? undefined,
@@ -135,7 +129,7 @@ function contentsOf(prompt: Prompt): Content[] {
   return contents
 }
 
-function functionResponse({ call, parts, isError }: Result, isNested: (media: Media) => boolean): Part {
+function functionResponse({ call, parts, isError }: ToolResult, isNested: (media: Media) => boolean): Part {
   const media = mediaOf(parts).filter(isNested).map(mediaPart)
   const response = isError ? { error: textOf(parts) } : { output: textOf(parts) }
   return { functionResponse: { id: call.id, name: call.name, response, parts: media.length > 0 ? media : undefined } }
@@ -166,7 +160,10 @@ function modelPart(part: Output): Part | undefined {
     case 'reasoning':
       return { text: part.text, thought: true, thoughtSignature }
     case 'tool_call':
-      return { functionCall: { id: part.id, name: part.name, args: verbatim(part.arguments) }, thoughtSignature }
+      return {
+        functionCall: { id: part.id, name: part.name, args: new RawJson(String(part.arguments)) },
+        thoughtSignature,
+      }
     case 'opaque':
       return part.replay
     default:

@@ -1,3 +1,4 @@
+import { dependsOnModelLimit } from '../core/building/prompt.js'
 import { tokens } from '../core/decoding/stream-facts.js'
 import { dig } from '../core/json.js'
 import type { Protocol } from '../core/protocol.js'
@@ -9,13 +10,16 @@ const bare = (model: string): string => model.replace(/^models\//, '')
 const modelPath = (model: string): string => `/models/${encodeURIComponent(bare(model))}`
 
 export const gemini: Protocol = {
+  format: 'gemini',
   version: 'v1beta',
+  isWholeBasePath: (path) => /\/v\d\w*$|\/publishers\/google$/.test(path),
   quirks: { auth_header: 'x-goog-api-key' },
   path: (model) => `${modelPath(model)}:streamGenerateContent?alt=sse`,
+  countPath: (model) => `${modelPath(model)}:countTokens`,
   build: buildGemini,
-  preflight: {
+  lookUp: {
     path: modelPath,
-    needed: (prompt) => prompt.maxTokens === undefined,
+    needed: dependsOnModelLimit,
     read: (body) => ({ maxTokens: tokens(body.outputTokenLimit) || undefined }),
   },
   catalogue: {

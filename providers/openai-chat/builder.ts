@@ -4,10 +4,10 @@ import type {
   ChatCompletionCreateParamsStreaming,
   ChatCompletionMessageParam,
 } from 'openai/resources/chat/completions'
-import { flaggedParts, type Input, mediaOf, type Output, type Turn, textOf } from '../core/building/conversation.js'
 import { fileName } from '../core/building/media.js'
 import { inexpressible, type Prompt } from '../core/building/prompt.js'
 import { suitsStrictMode } from '../core/building/strict-schema.js'
+import { flaggedParts, type Input, mediaOf, type Output, type Turn, textOf } from '../core/building/turns.js'
 import { dig, type JsonObject } from '../core/json.js'
 
 const REASONING_FIELDS = ['reasoning_content', 'reasoning', 'reasoning_text']
@@ -99,7 +99,7 @@ function user(parts: Input[], prompt: Prompt): ChatCompletionMessageParam {
 function contentPart(part: Input, prompt: Prompt): ChatCompletionContentPart {
   if (part.type === 'text') return { type: 'text', text: part.text }
   if (part.type === 'image') return { type: 'image_url', image_url: { url: part.url } }
-  if (!part.inline) throw inexpressible(prompt, `${part.field}.url`, 'a file must be a data: URL')
+  if (!part.inline) throw inexpressible(prompt, `${part.field()}.url`, 'a file must be a data: URL')
   return { type: 'file', file: { filename: fileName(part), file_data: part.url } }
 }
 

@@ -4,9 +4,12 @@ import { buildChat } from './builder.js'
 import { chatDecoding } from './decoder.js'
 
 export const openaiChat: Protocol = {
+  format: 'openai-chat',
   version: 'v1',
-  quirks: { call_ids: 'max40' },
+  isWholeBasePath: (path) => path !== '',
+  quirks: { call_ids: 'max40', parses_arguments: false },
   path: () => '/chat/completions',
+  embeddingsPath: '/embeddings',
   build: buildChat,
   catalogue: { path: '/models', read: modelIds },
   ...chatDecoding,

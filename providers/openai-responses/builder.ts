@@ -6,10 +6,10 @@ import type {
   ResponseOutputText,
   ResponseReasoningItem,
 } from 'openai/resources/responses/responses'
-import { flaggedParts, type Input, mediaOf, type Output, type Turn, textOf } from '../core/building/conversation.js'
 import { fileName } from '../core/building/media.js'
 import { inexpressible, type Prompt } from '../core/building/prompt.js'
 import { suitsStrictMode } from '../core/building/strict-schema.js'
+import { flaggedParts, type Input, mediaOf, type Output, type Turn, textOf } from '../core/building/turns.js'
 import type { JsonObject } from '../core/json.js'
 
 const MIN_OUTPUT_TOKENS = 16

@@ -1,12 +1,16 @@
+import { idFrom } from '../core/call-ids.js'
 import { modelIds } from '../core/decoding/model-ids.js'
 import type { Protocol } from '../core/protocol.js'
 import { buildCodex, buildResponses } from './builder.js'
 import { responsesDecoding } from './decoder.js'
 
 export const openaiResponses: Protocol = {
+  format: 'openai-responses',
   version: 'v1',
-  quirks: {},
+  isWholeBasePath: (path) => path !== '',
+  quirks: { parses_arguments: false },
   path: () => '/responses',
+  embeddingsPath: '/embeddings',
   build: buildResponses,
   catalogue: { path: '/models', read: modelIds },
   ...responsesDecoding,
@@ -14,6 +18,9 @@ export const openaiResponses: Protocol = {
 
 export const codex: Protocol = {
   ...openaiResponses,
+  // The backend routes a session to the machine that has its prompt cached.
+  sessionHeaders: (cacheKey) => ({ 'session-id': /^[!-~]{1,128}$/.test(cacheKey) ? cacheKey : idFrom(cacheKey) }),
+  embeddingsPath: undefined,
   build: buildCodex,
   catalogue: undefined,
   mayOmitContentType: true,

@@ -1,53 +1,52 @@
 import { isObject, type JsonObject } from '../json.js'
-import type { Target } from '../protocol.js'
+import type { ModelFacts, Target } from '../protocol.js'
 import { invalid, type Rejection } from '../rejection.js'
-import type { Effort, Request, Tool } from '../schema/request.js'
-import { readConversation, type Turn } from './conversation.js'
+import type { Effort } from '../schema/request.js'
+import { readConversation } from './conversation.js'
+import type { CacheMark, Hints, PromptRequest, RequestTool, Sampling } from './prompt-request.js'
+import type { Turn } from './turns.js'
+
+/** Every model can write this much, so a limit up to here is never clamped. */
+const SMALL_OUTPUT_LIMIT = 4096
 
 /** A request as builders take it: checked, with `undefined` for whatever must not be sent. */
 export interface Prompt {
+  /** For the settings that few protocols have. Builders get them with `takeSettings`. */
+  request: PromptRequest
   target: Target
   model: string
   turns: Turn[]
-  tools: Tool[] | undefined
-  toolChoice: NonNullable<Request['tool_choice']> | undefined
+  tools: RequestTool[] | undefined
+  toolChoice: NonNullable<PromptRequest['tool_choice']> | undefined
   parallelCalls: boolean | undefined
+  /** As the caller gave it. Builders send `outputLimit(prompt, facts)`. */
   maxTokens: number | undefined
   temperature: number | undefined
   topP: number | undefined
   stop: string[] | undefined
   reasoning: { effort: Effort | undefined; budget: number | undefined } | undefined
   outputSchema: JsonObject | undefined
-  cache: boolean
+  jsonMode: boolean
+  /** Asks for marks at the usual places. The caller's own marks are on the tools and parts. */
+  cache: CacheMark | undefined
   extra: JsonObject | undefined
+  /** The settings that a lenient request has lost, by the route's names. */
+  leftOut: Set<string>
 }
 
-/** Token budgets for models that know no effort levels. */
-export const BUDGETS: Record<Effort, number> = {
-  none: 0,
-  minimal: 1024,
-  low: 2048,
-  medium: 8192,
-  high: 16384,
-  xhigh: 24576,
-  max: 24576,
-}
-
-export function readPrompt(request: Request, target: Target, model: string): Prompt {
+export function readPrompt(request: PromptRequest, target: Target, model: string): Prompt {
   const { reasoning, tool_choice: choice } = request
   const tools = request.tools?.length ? request.tools : undefined
   const extra = request.extra ?? undefined
   const stop = typeof request.stop === 'string' ? [request.stop] : request.stop
   // Provider-run tools are declared in `extra`.
   const hasTools = tools !== undefined || extra?.tools !== undefined
-  if (choice === 'required' && !hasTools) throw invalid('tool_choice is "required", but there are no tools')
-  if (isObject(choice) && !extra?.tools && !tools?.some((tool) => tool.name === choice.name)) {
-    throw invalid(`tool_choice.name "${choice.name}" is not among the tools`)
-  }
-  return {
+  const caches = request.cache ?? Boolean(target.cache || request.prompt_cache_key)
+  const prompt: Prompt = {
+    request,
     target,
     model,
-    turns: readConversation(request.messages, target),
+    turns: readConversation(request, target),
     tools,
     toolChoice: hasTools ? (choice ?? undefined) : undefined,
     parallelCalls: hasTools ? (request.parallel_tool_calls ?? undefined) : undefined,
@@ -59,13 +58,80 @@ export function readPrompt(request: Request, target: Target, model: string): Pro
       ? { effort: reasoning.effort ?? undefined, budget: reasoning.budget_tokens ?? undefined }
       : undefined,
     outputSchema: request.output_schema ?? undefined,
-    cache: request.cache === true,
+    jsonMode: request.json_mode === true && !request.output_schema,
+    cache: request.cache_control ?? (caches ? {} : undefined),
     extra,
+    leftOut: new Set(),
   }
+  const isUnknown = isObject(choice) && !extra?.tools && !tools?.some((tool) => tool.name === choice.name)
+  if (isUnknown || (choice === 'required' && !hasTools)) {
+    // On a lenient route, the tool that was meant may be a hosted one that has been left out.
+    if (isLenient(prompt)) prompt.toolChoice = leaveOut(prompt, 'tool_choice', 'its tool is missing')
+    else if (isObject(choice)) throw invalid(`tool_choice.name "${choice.name}" is not among the tools`)
+    else throw invalid('tool_choice is "required", but there are no tools')
+  }
+  return prompt
 }
 
-export function inexpressible({ target }: Prompt, field: string, reason: string): Rejection {
-  return invalid(`${field} cannot be sent to the upstream "${target.name}" (${target.protocol}): ${reason}`)
+export function isLenient({ request }: Prompt): boolean {
+  return request.translation?.lenient === true
+}
+
+/** Whether the model's own output limit would change the one that is sent. */
+export function dependsOnModelLimit({ request, maxTokens }: Prompt): boolean {
+  return maxTokens === undefined || (request.translation !== undefined && maxTokens > SMALL_OUTPUT_LIMIT)
+}
+
+/** The limit to send. An agent asks for the most that its maker's models take, which other models would refuse. */
+export function outputLimit(prompt: Prompt, facts: ModelFacts): number | undefined {
+  const known = prompt.target.maxTokens ?? facts.maxTokens
+  if (known === undefined || !dependsOnModelLimit(prompt)) return prompt.maxTokens
+  return Math.min(prompt.maxTokens ?? known, known)
+}
+
+function nameOf({ request }: Prompt, field: string): string {
+  return request.translation?.names?.[field] ?? field
+}
+
+/** The rejection for what cannot be sent and would change the conversation if it were left out. */
+export function inexpressible(prompt: Prompt, field: string, reason: string): Rejection {
+  const { name, protocol } = prompt.target
+  return invalid(`${nameOf(prompt, field)} cannot be sent to the upstream "${name}" (${protocol}): ${reason}`)
+}
+
+/** Notes a setting that the target cannot take, or refuses the request if it is not lenient. */
+export function leaveOut(prompt: Prompt, field: string, reason: string): undefined {
+  if (!isLenient(prompt)) throw inexpressible(prompt, field, reason)
+  prompt.leftOut.add(nameOf(prompt, field))
+  return undefined
+}
+
+/** The value with which each sampling setting asks for nothing. */
+const NEUTRAL: Sampling = { top_k: undefined, frequency_penalty: 0, presence_penalty: 0, verbosity: 'medium' }
+const SAMPLING = Object.keys(NEUTRAL) as (keyof Sampling)[]
+const HINTS: (keyof Hints)[] = ['prompt_cache_key', 'service_tier', 'safety_identifier', 'seed']
+
+type Settings = { [K in keyof (Sampling & Hints)]?: NonNullable<(Sampling & Hints)[K]> }
+
+/** The given settings among those that a protocol has. Each builder calls it once, so that the rest is accounted for. */
+export function takeSettings<K extends keyof Settings>(prompt: Prompt, fields: readonly K[]): Pick<Settings, K> {
+  const { request, target } = prompt
+  const taken: JsonObject = {}
+  const take = (field: keyof Settings): boolean => {
+    if (!fields.includes(field as K) || target.quirks.rejected_fields.includes(field)) return false
+    taken[field] = request[field]
+    return true
+  }
+  for (const field of SAMPLING) {
+    const asks = request[field] != null && request[field] !== NEUTRAL[field]
+    if (asks && !take(field)) leaveOut(prompt, field, 'it has no such setting')
+  }
+  for (const field of HINTS) {
+    // A cache key that is not sent has still taken effect, as a request for marks.
+    const isLost = request[field] != null && !take(field) && field !== 'prompt_cache_key'
+    if (isLost && isLenient(prompt)) prompt.leftOut.add(nameOf(prompt, field))
+  }
+  return taken as Pick<Settings, K>
 }
 
 /** For protocols that take no empty message: leaving out the user's last one would turn an answer into a prefill. */

@@ -11,6 +11,8 @@ export const Quirks = Type.Object({
   finish_synonyms: Type.Array(Type.String()),
   /** Which tool call ids the server takes: up to 40 or 64 word characters, or exactly nine alphanumerics. */
   call_ids: Words(['max40', 'max64', 'nine']),
+  /** The server parses the arguments of earlier calls, so broken ones are wrapped in an object. */
+  parses_arguments: Type.Boolean(),
   /** Chat: ask for the usage frame, and read on after the finish. */
   include_usage: Type.Boolean(),
   /** Chat: the name of the output limit. */
@@ -37,6 +39,7 @@ export const DEFAULT_QUIRKS: Quirks = {
   repeats_finish: false,
   finish_synonyms: [],
   call_ids: 'max64',
+  parses_arguments: true,
   include_usage: true,
   limit_field: 'max_tokens',
   reasoning_style: 'effort',

@@ -15,8 +15,8 @@ export const Tool = Closed({
 
 export const Request = Closed({
   model: Type.String({
-    pattern: '^[^/\\p{C}]{1,64}/[^\\p{C}]{1,512}$',
-    description: '<upstream>/<model>, such as demo/hello',
+    pattern: '^[^\\p{C}]{1,577}$',
+    description: '<upstream>/<model>, such as demo/hello, or a name from the config file',
   }),
   messages: Type.Array(Message, { minItems: 1 }),
   tools: Nullish(Type.Array(Tool)),
