@@ -1,0 +1,93 @@
+import type { JsonObject } from './core/json.js'
+import type { PlatformName } from './core/platform-name.js'
+import type { ProtocolName } from './core/schema/events.js'
+import type { Quirks } from './core/schema/quirks.js'
+import { PROTOCOLS } from './protocols.js'
+
+/** Changes to the top-level fields of a request body. */
+export interface BodyChanges {
+  omit: string[]
+  set: JsonObject
+}
+
+/** A cloud's way of serving a protocol. Its first fields make it a dialect too. */
+export interface Platform {
+  protocol: ProtocolName
+  /** The API's root, where `{region}` and `{project}` stand for the upstream's settings. */
+  url: string
+  urlVariable?: string
+  keyVariable?: string
+  quirks?: Partial<Quirks>
+  /** The credential chain that the config file may name. */
+  auth?: 'aws' | 'google'
+  /** The variables that stand in for the settings `region` and `project`. Without any, the setting does not apply. */
+  regionVariables?: string[]
+  projectVariables?: string[]
+  /** The regions whose host does not follow `url`. */
+  hosts?: Record<string, string>
+  /** Replaces the protocol's own endpoint. */
+  endpoint?(model: string): string
+  bodyChanges?: BodyChanges
+  /** It counts tokens at the protocol's own endpoint. */
+  countsTokens?: boolean
+}
+
+const BEDROCK_URL = 'https://bedrock-runtime.{region}.amazonaws.com'
+const BEDROCK = {
+  keyVariable: 'AWS_BEARER_TOKEN_BEDROCK',
+  auth: 'aws',
+  regionVariables: ['AWS_REGION', 'AWS_DEFAULT_REGION'],
+} satisfies Partial<Platform>
+
+const VERTEX_URL = 'https://{region}-aiplatform.googleapis.com/v1/projects/{project}/locations/{region}/publishers'
+const VERTEX = {
+  quirks: { auth_header: 'authorization' },
+  auth: 'google',
+  regionVariables: ['GOOGLE_CLOUD_LOCATION'],
+  projectVariables: ['GOOGLE_CLOUD_PROJECT'],
+  hosts: {
+    global: 'aiplatform.googleapis.com',
+    us: 'aiplatform.us.rep.googleapis.com',
+    eu: 'aiplatform.eu.rep.googleapis.com',
+  },
+} satisfies Partial<Platform>
+
+export const PLATFORMS: Record<PlatformName, Platform> = {
+  bedrock: { ...BEDROCK, protocol: 'bedrock-converse', url: BEDROCK_URL },
+  'bedrock-anthropic': { ...BEDROCK, protocol: 'anthropic', url: `${BEDROCK_URL}/anthropic/v1` },
+  vertex: { ...VERTEX, protocol: 'gemini', url: `${VERTEX_URL}/google`, countsTokens: true },
+  'vertex-anthropic': {
+    ...VERTEX,
+    protocol: 'anthropic',
+    url: `${VERTEX_URL}/anthropic`,
+    // Older ids hold an "@", which Anthropic's own SDK sends as it is.
+    endpoint: (model) => `/models/${encodeURIComponent(model).replaceAll('%40', '@')}:streamRawPredict`,
+    bodyChanges: { omit: ['model'], set: { anthropic_version: 'vertex-2023-10-16' } },
+  },
+  'azure-anthropic': {
+    protocol: 'anthropic',
+    url: 'https://resource.services.ai.azure.com/anthropic/v1',
+    urlVariable: 'ANTHROPIC_FOUNDRY_BASE_URL',
+    keyVariable: 'ANTHROPIC_FOUNDRY_API_KEY',
+    countsTokens: true,
+  },
+}
+
+interface Served {
+  protocol: ProtocolName
+  platform?: PlatformName
+}
+
+/** Where a generation is asked for, below the upstream's base URL. */
+export function endpointFor({ protocol, platform }: Served, model: string): string {
+  return (platform && PLATFORMS[platform].endpoint?.(model)) ?? PROTOCOLS[protocol].path(model)
+}
+
+export function bodyChanges({ platform }: Served): BodyChanges | undefined {
+  return platform && PLATFORMS[platform].bodyChanges
+}
+
+/** False for a cloud that lacks its protocol's endpoint for counting tokens. */
+export function mayCountTokens({ platform }: Served): boolean {
+  return !platform || PLATFORMS[platform].countsTokens === true
+}
