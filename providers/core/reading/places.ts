@@ -1,0 +1,50 @@
+/**
+ * Where in a request values stay bytes, as a tree of keys. A path such as `messages[].content` names a place; see
+ * `JsonBody.parse` for what stands there.
+ */
+export class Places {
+  /** A long string here becomes a `TextSlice`. */
+  isText = false
+  /** An object here stays the `Buffer` of its source, so that its numbers keep their digits. */
+  isRaw = false
+  items: Places | undefined
+  readonly keys: { key: string; places: Places }[] = []
+
+  static of(paths: { text: string[]; raw?: string[] }): Places {
+    const root = new Places()
+    for (const path of paths.text) root.#add(path).isText = true
+    for (const path of paths.raw ?? []) root.#add(path).isRaw = true
+    return root
+  }
+
+  under(key: string): Places | undefined {
+    return this.keys.find((entry) => entry.key === key)?.places
+  }
+
+  /** `under` for a key that has not been decoded. */
+  underBytes(bytes: Buffer, start: number, end: number): Places | undefined {
+    for (const { key, places } of this.keys) {
+      if (key.length !== end - start) continue
+      let same = 0
+      while (same < key.length && bytes[start + same] === key.charCodeAt(same)) same++
+      if (same === key.length) return places
+    }
+    return undefined
+  }
+
+  #add(path: string): Places {
+    return path
+      .replaceAll('[]', '.[]')
+      .split('.')
+      .reduce((places: Places, step) => places.#step(step), this)
+  }
+
+  #step(step: string): Places {
+    if (step === '[]') {
+      this.items ??= new Places()
+      return this.items
+    }
+    if (!this.under(step)) this.keys.push({ key: step, places: new Places() })
+    return this.under(step) as Places
+  }
+}

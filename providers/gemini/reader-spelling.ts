@@ -1,0 +1,69 @@
+import type { TSchema } from '@sinclair/typebox'
+import { isObject, type JsonObject } from '../core/json.js'
+
+/**
+ * Google's parser also takes a field's name in snake_case, and one object in place of a list, and its own examples use
+ * both. This respells what `schema` describes, and leaves alone the keys that are the caller's own.
+ */
+export function normalize(value: unknown, schema: TSchema): unknown {
+  if (schema.items) {
+    const list = isObject(value) ? [value] : value
+    return Array.isArray(list) ? list.map((item) => normalize(item, schema.items)) : list
+  }
+  if (!schema.properties || !isObject(value)) return value
+  for (const key of Object.keys(value)) {
+    const name = camelCase(key)
+    if (!Object.hasOwn(schema.properties, name)) continue
+    value[name] = normalize(value[key], schema.properties[name])
+    if (name !== key) value[key] = undefined
+  }
+  return value
+}
+
+export function camelCase(key: string): string {
+  return key.includes('_') ? key.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase()) : key
+}
+
+const SCHEMA_MAPS = new Set(['properties', '$defs', 'definitions'])
+const SUBSCHEMAS = new Set(['items', 'prefixItems', 'anyOf', 'oneOf', 'allOf', 'additionalProperties', 'not'])
+const COUNT = /^(?:min|max)(?:Items|Length|Properties)$/
+
+/**
+ * Gemini's subset of OpenAPI as JSON Schema. Gemini CLI also writes upper-case types in the fields that are meant for
+ * JSON Schema, so those come here too.
+ */
+export function toJsonSchema(schema: JsonObject): JsonObject {
+  const entries = Object.entries(schema).map(([key, value]) => [camelCase(key), convert(camelCase(key), value)])
+  const { nullable, propertyOrdering: _, ...converted }: JsonObject = Object.fromEntries(entries)
+  if (converted.type === 'type_unspecified') converted.type = undefined
+  if (converted.format === 'enum') converted.format = undefined
+  // OpenAPI's enums are strings here, whatever the type.
+  if (Array.isArray(converted.enum) && (converted.type === 'integer' || converted.type === 'number')) {
+    converted.enum = converted.enum.map((choice) => (typeof choice === 'string' ? Number(choice) : choice))
+  }
+  return nullable === true ? orNull(converted) : converted
+}
+
+function convert(keyword: string, value: unknown): unknown {
+  if (keyword === 'type') return eachOf(value, (type) => (typeof type === 'string' ? type.toLowerCase() : type))
+  if (SUBSCHEMAS.has(keyword)) return eachOf(value, subschema)
+  if (SCHEMA_MAPS.has(keyword) && isObject(value)) {
+    return Object.fromEntries(Object.entries(value).map(([name, schema]) => [name, subschema(schema)]))
+  }
+  // Google writes 64-bit integers as strings.
+  return COUNT.test(keyword) && typeof value === 'string' ? Number(value) : value
+}
+
+function subschema(value: unknown): unknown {
+  return isObject(value) ? toJsonSchema(value) : value
+}
+
+function eachOf(value: unknown, change: (one: unknown) => unknown): unknown {
+  return Array.isArray(value) ? value.map(change) : change(value)
+}
+
+function orNull(schema: JsonObject): JsonObject {
+  if (Array.isArray(schema.anyOf)) return { ...schema, anyOf: [...schema.anyOf, { type: 'null' }] }
+  if (typeof schema.type !== 'string') return schema
+  return { ...schema, type: [schema.type, 'null'], enum: Array.isArray(schema.enum) ? [...schema.enum, null] : undefined }
+}

@@ -1,0 +1,88 @@
+import { type Static, Type } from '@sinclair/typebox'
+import { Places } from '../core/reading/places.js'
+import { Name, OptionalBoolean, OptionalObject, OptionalString, RawObject, Text } from '../core/reading/schema.js'
+import { Nullish } from '../core/schema/kit.js'
+import { MediaUrl } from '../core/schema/messages.js'
+import { Request } from '../core/schema/request.js'
+
+const { Object: Open } = Type
+
+const media = {
+  inlineData: Nullish(Open({ mimeType: Name, data: Type.String(), displayName: OptionalString })),
+  fileData: Nullish(Open({ mimeType: OptionalString, fileUri: MediaUrl, displayName: OptionalString })),
+}
+
+export const GeminiPart = Open({
+  text: Nullish(Text),
+  thought: OptionalBoolean,
+  thoughtSignature: OptionalString,
+  ...media,
+  functionCall: Nullish(Open({ id: OptionalString, name: Name, args: Nullish(RawObject) })),
+  functionResponse: Nullish(
+    Open({
+      id: OptionalString,
+      name: OptionalString,
+      response: Nullish(RawObject),
+      parts: Nullish(Type.Array(Open(media))),
+    }),
+  ),
+})
+
+const Content = Open({ role: OptionalString, parts: Nullish(Type.Array(GeminiPart)) })
+
+const Declaration = Open({
+  name: Name,
+  description: OptionalString,
+  parameters: OptionalObject,
+  parametersJsonSchema: OptionalObject,
+})
+export const GeminiTool = Open({ functionDeclarations: Nullish(Type.Array(Declaration)) })
+
+export const ToolConfig = Open({
+  functionCallingConfig: Nullish(
+    Open({ mode: OptionalString, allowedFunctionNames: Nullish(Type.Array(Type.String())) }),
+  ),
+})
+
+const { max_tokens, temperature, top_p } = Request.properties
+
+export const GenerationConfig = Open({
+  maxOutputTokens: max_tokens,
+  temperature,
+  topP: top_p,
+  stopSequences: Nullish(Type.Array(Type.String())),
+  candidateCount: Nullish(Type.Integer()),
+  responseMimeType: OptionalString,
+  responseSchema: OptionalObject,
+  responseJsonSchema: OptionalObject,
+  thinkingConfig: Nullish(
+    Open({
+      includeThoughts: OptionalBoolean,
+      thinkingBudget: Nullish(Type.Integer({ minimum: -1 })),
+      thinkingLevel: OptionalString,
+    }),
+  ),
+})
+
+/** The fields of a Gemini request that are translated. Each may also be spelt in snake_case. */
+export const GeminiRequest = Open({
+  contents: Type.Array(Content, { minItems: 1 }),
+  systemInstruction: Nullish(Content),
+  tools: Nullish(Type.Array(GeminiTool)),
+  toolConfig: Nullish(ToolConfig),
+  generationConfig: Nullish(GenerationConfig),
+})
+
+/** Every spelling that `normalize` takes must be here, or an object would be read as the place of a raw one. */
+const parts = ['contents', 'contents[]'].flatMap((content) => [`${content}.parts`, `${content}.parts[]`])
+const rawFields = ['functionCall.args', 'function_call.args', 'functionResponse.response', 'function_response.response']
+
+export const GEMINI_PLACES = Places.of({
+  text: ['systemInstruction.parts[].text', 'contents[].parts[].text'],
+  raw: parts.flatMap((part) => rawFields.map((field) => `${part}.${field}`)),
+})
+
+export type GeminiPart = Static<typeof GeminiPart>
+export type GeminiContent = Static<typeof Content>
+export type GenerationConfig = Static<typeof GenerationConfig>
+export type GeminiRequest = Static<typeof GeminiRequest>
