@@ -4,6 +4,8 @@ import { PROTOCOLS } from '../providers/protocols.js'
 import { SetupError } from './error.js'
 
 const PUBLIC_PARAMETERS = new Set(['alt', 'api-version', 'limit', 'pageSize'])
+/** The other protocols' SDKs take any path as it is. */
+const SDK_ADDS_VERSION: ProtocolName[] = ['anthropic', 'gemini']
 
 export interface BaseUrl {
   origin: string
@@ -14,12 +16,17 @@ export interface BaseUrl {
 
 /** Reads a base URL as the provider's own SDK would, and supplies the version where it is missing. */
 export function readBaseUrl(text: string, setting: string, protocol: ProtocolName, dialect: Dialect): BaseUrl {
+  const url = parseHttpUrl(text, setting)
+  return { origin: url.origin, path: versionedPath(url, protocol, dialect), query: url.search.slice(1) }
+}
+
+export function parseHttpUrl(text: string, setting: string): URL {
   const url = URL.parse(text)
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
     throw new SetupError(`${setting} must be a URL that starts with http:// or https://`)
   }
   if (url.username || url.password) throw new SetupError(`${setting} must not hold a password; use headers instead`)
-  return { origin: url.origin, path: versionedPath(url, protocol, dialect), query: url.search.slice(1) }
+  return url
 }
 
 function versionedPath(url: URL, protocol: ProtocolName, dialect: Dialect): string {
@@ -29,9 +36,9 @@ function versionedPath(url: URL, protocol: ProtocolName, dialect: Dialect): stri
   const known = new URL(dialect.url)
   const knownPath = known.pathname.replace(/\/$/, '')
   if ((url.host === known.host || dialect.urlVariable) && `${knownPath}/`.startsWith(`${path}/`)) return knownPath
-  // OpenAI's SDK takes any path as it is. The others add the version themselves.
-  const isComplete = protocol.startsWith('openai') ? path !== '' : /\/v\d\w*$|\/publishers\/google$/.test(path)
-  return isComplete ? path : `${path}/${PROTOCOLS[protocol].version}`
+  const { version } = PROTOCOLS[protocol]
+  const isComplete = SDK_ADDS_VERSION.includes(protocol) ? /\/v\d\w*$|\/publishers\/google$/.test(path) : path !== ''
+  return isComplete || !version ? path : `${path}/${version}`
 }
 
 /** The request target for an endpoint, which may have a query of its own. */

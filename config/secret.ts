@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { messageOf, SetupError } from './error.js'
+import { readSecretFile } from './secret-file.js'
 
 export type Environment = Record<string, string | undefined>
 
@@ -10,20 +10,15 @@ export interface Surroundings {
   folder: string
 }
 
-export interface Secret {
-  /** Where it comes from, fit to be shown. */
-  source: string
-  /** Throws a `SetupError` if a file no longer holds a usable value. */
-  read(): string
-}
+/** A key or a token. `source` says where it comes from, and is fit to be shown. */
+export type Secret = { source: string; value: string } | { source: string; file: string }
 
 export function secretInVariable(name: string, env: Environment): Secret | undefined {
   if (!env[name]?.trim()) return undefined
-  const value = clean(env[name], `$${name}`)
-  return { source: `$${name}`, read: () => value }
+  return { source: `$${name}`, value: cleanSecret(env[name], `$${name}`) }
 }
 
-/** The secret named by the settings `<setting>_env` or `<setting>_file`. Once named, it must be there. */
+/** The secret named by the settings `<setting>_env` or `<setting>_file`. A file is not read yet. */
 export function namedSecret(
   setting: string,
   named: { variable: string | null | undefined; file: string | null | undefined },
@@ -31,29 +26,31 @@ export function namedSecret(
 ): Secret | undefined {
   const { variable, file } = named
   if (variable && file) throw new SetupError(`${setting}_env and ${setting}_file are both set; keep one`)
-  if (file) return secretInFile(resolve(folder, file))
+  if (file) return { source: resolve(folder, file), file: resolve(folder, file) }
   if (!variable) return undefined
   const secret = secretInVariable(variable, env)
-  // Some keys look like variable names, but none is both this long and in mixed case without being a key.
+  // A long name in mixed case is probably the key itself, pasted into the wrong setting.
   const shown = variable.length > 30 && /[a-z]/.test(variable) ? `${variable.slice(0, 4)}…` : variable
   if (!secret) throw new SetupError(`${setting}_env names the variable ${shown}, which is not set`)
   return secret
 }
 
-/** The file is read for each use, so a rotated secret counts at once. */
-function secretInFile(path: string): Secret {
-  const read = (): string => {
-    try {
-      return clean(readFileSync(path, 'utf8'), path)
-    } catch (error) {
-      throw error instanceof SetupError ? error : new SetupError(`cannot read ${path}: ${messageOf(error)}`)
-    }
-  }
-  read()
-  return { source: path, read }
+/** A file is read for each use, so a rotated secret counts at once. Rejects with a `SetupError`. */
+export function readSecret(secret: Secret): string | Promise<string> {
+  if ('value' in secret) return secret.value
+  return readSecretFile(secret.file).then(
+    (text) => cleanSecret(text, secret.file),
+    (error) => Promise.reject(new SetupError(`cannot read ${secret.file}: ${messageOf(error)}`)),
+  )
 }
 
-function clean(raw: string, source: string): string {
+/** The value, for the checks at start and on reload. Rejects with a `SetupError`. */
+export async function checkSecret(secret: Secret): Promise<string> {
+  return readSecret(secret)
+}
+
+/** Trims a secret, and makes sure that it fits in a header. */
+export function cleanSecret(raw: string, source: string): string {
   const value = raw.trim()
   if (/^[ -~]+$/.test(value)) return value
   throw new SetupError(`${source} ${value ? 'must hold one line of printable ASCII' : 'is empty'}`)
