@@ -12,6 +12,8 @@ services:
     secrets: [token, anthropic-key]
     # Keep this above drain_seconds. The default is 10 s.
     stop_grace_period: 900s
+    # lastword fits its budget for requests and answers, limits.memory_mib, to this.
+    mem_limit: 2g
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]

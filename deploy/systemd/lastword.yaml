@@ -1,4 +1,4 @@
-# Install as /etc/lastword/lastword.yaml. Each file named here is a LoadCredential= name in the unit.
+# Install as /etc/lastword/lastword.yaml. The files that it names are beside it.
 upstreams:
   anthropic: { api_key_file: anthropic-key }
 token_file: token

@@ -36,10 +36,12 @@ function describe(error: ErrorObject, subject: string): string {
       return `${field(params.missingProperty)} is required`
     case 'additionalProperties':
       return `${field(params.additionalProperty)} is not a known field (known: ${Object.keys(parentSchema?.properties).join(', ')})`
-    case 'discriminator':
-      return `${field(params.tag)} ${oneOf(parentSchema?.oneOf.map((variant: TSchema) => variant.properties[params.tag].const))}`
+    case 'discriminator': {
+      const tags = parentSchema?.oneOf.map((variant: TSchema) => variant.properties[params.tag].const)
+      return `${field(params.tag)} ${oneOf(tags, params.tagValue)}`
+    }
     case 'enum':
-      return `${field()} ${oneOf(params.allowedValues)}`
+      return `${field()} ${oneOf(params.allowedValues, error.data)}`
     case 'const':
       return `${field()} must be ${params.allowedValue}`
     case 'type':
@@ -57,8 +59,9 @@ function describe(error: ErrorObject, subject: string): string {
   }
 }
 
-function oneOf(words: unknown[]): string {
-  return `must be one of: ${words.filter((word) => word !== null).join(', ')}`
+function oneOf(words: unknown[], found: unknown): string {
+  const mistake = typeof found === 'string' ? ` (it is ${JSON.stringify(found.slice(0, 60))})` : ''
+  return `must be one of: ${words.filter((word) => word !== null).join(', ')}${mistake}`
 }
 
 function fieldName(path: string[]): string {

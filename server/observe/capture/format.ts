@@ -1,8 +1,8 @@
 import { type Static, type TProperties, Type } from '@sinclair/typebox'
 import { SetupError } from '../../../config/error.js'
 import { dig, tryParse } from '../../../providers/core/json.js'
-import { FailedReason, Failover, Layer, ProtocolName } from '../../../providers/core/schema/events.js'
-import { Dictionary, Nullish, Tagged } from '../../../providers/core/schema/kit.js'
+import { FailedReason, Layer, ProtocolName } from '../../../providers/core/schema/events.js'
+import { Dictionary, Nullable, Nullish, Tagged } from '../../../providers/core/schema/kit.js'
 import { Quirks } from '../../../providers/core/schema/quirks.js'
 import { validator } from '../../../providers/core/schema/validate.js'
 
@@ -13,6 +13,14 @@ const { Literal, Optional } = Type
 const text = Type.String()
 const number = Type.Number()
 const headers = Dictionary(text)
+
+const Failover = Type.Object({
+  upstream: text,
+  model: text,
+  reason: text,
+  http_status: Nullable(number),
+  provider_code: Nullable(text),
+})
 
 const Ending = Tagged('how', [
   Type.Object({ how: Literal('enough') }),
