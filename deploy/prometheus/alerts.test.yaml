@@ -2,6 +2,7 @@ rule_files: [alerts.yaml]
 
 tests:
   - name: a silence alerts once it has passed 15 minutes
+    interval: 1m
     input_series:
       - series: lastword_longest_silence_seconds{instance="stuck"}
         values: 0+60x30
@@ -18,6 +19,7 @@ tests:
               description: Find it with `lastword calls`, and end it with `lastword calls cancel ID`.
 
   - name: only a large share of many cut calls alerts
+    interval: 1m
     input_series:
       - series: lastword_calls_total{upstream="flaky", verdict="completed", reason="stop"}
         values: 0+9x30
