@@ -1,9 +1,11 @@
 import { SetupError } from '../../config/error.js'
 import { isObject, tryParse } from '../../providers/core/json.js'
 import type { ProtocolName } from '../../providers/core/schema/events.js'
-import { SseParser } from '../../sse/parser.js'
+import { PROTOCOLS } from '../../providers/protocols.js'
+import { BrokenFrame, type Frame, FrameTooLarge, type Framing } from '../../sse/framing.js'
 
 const MAX_LOOKAHEAD_BYTES = 64 << 20
+const NAMES = Object.keys(PROTOCOLS) as ProtocolName[]
 
 /** Reads until a frame shows the protocol, and returns it, if one does, with the chunks that it has taken. */
 export async function detectProtocol(
@@ -11,28 +13,38 @@ export async function detectProtocol(
 ): Promise<{ protocol: ProtocolName | undefined; taken: Buffer[] }> {
   const taken: Buffer[] = []
   let protocol: ProtocolName | undefined
-  const parser = new SseParser(({ data }) => {
-    protocol ??= protocolOf(tryParse(data))
-  })
-  while (!protocol && parser.bytes < MAX_LOOKAHEAD_BYTES) {
+  const framings = new Set(NAMES.map((name) => PROTOCOLS[name].framing))
+  const parsers = new Set(
+    [...framings].map((framing) =>
+      framing.parser((frame) => {
+        protocol ??= protocolOf(frame, framing)
+      }, {}),
+    ),
+  )
+  for (let bytes = 0; !protocol && bytes < MAX_LOOKAHEAD_BYTES; ) {
     const { done, value } = await chunks.next()
     if (done) break
     taken.push(value)
-    parser.push(value)
+    bytes += value.length
+    for (const parser of parsers) {
+      try {
+        parser.push(value)
+      } catch (error) {
+        if (!(error instanceof BrokenFrame || error instanceof FrameTooLarge)) throw error
+        parsers.delete(parser)
+      }
+    }
   }
   return { protocol, taken }
 }
 
-function protocolOf(json: unknown): ProtocolName | undefined {
+function protocolOf({ data, event }: Frame, framing: Framing): ProtocolName | undefined {
+  const json = tryParse(data)
   if (!isObject(json)) return undefined
-  const type = typeof json.type === 'string' ? json.type : ''
-  if (type === 'start' && json.upstream) {
+  if (json.type === 'start' && json.upstream) {
     throw new SetupError(
       "this is lastword's own stream, whose last event is its verdict. To see the provider's, use --capture",
     )
   }
-  if (type.startsWith('response.')) return 'openai-responses'
-  if (/^(message|content_block)_/.test(type)) return 'anthropic'
-  if ('choices' in json) return 'openai-chat'
-  return 'candidates' in json || 'promptFeedback' in json || 'usageMetadata' in json ? 'gemini' : undefined
+  return NAMES.find((name) => PROTOCOLS[name].framing === framing && PROTOCOLS[name].recognizes(json, event))
 }

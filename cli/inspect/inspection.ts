@@ -1,8 +1,8 @@
-import type { Delta, Verdict } from '../../providers/core/schema/events.js'
+import { UNLIMITED_MEMORY } from '../../providers/core/memory.js'
+import type { Delta, Evidence, Usage, Verdict } from '../../providers/core/schema/events.js'
 import { type ReaderOptions, type ResponseListener, ResponseReader } from '../../providers/response-reader.js'
-import type { Frame } from '../../sse/parser.js'
+import type { Frame } from '../../sse/framing.js'
 import { jsonLine } from '../terminal.js'
-import { report } from './report.js'
 import { Timeline } from './timeline.js'
 
 export interface View {
@@ -10,49 +10,73 @@ export interface View {
   all?: boolean
 }
 
-/** One exchange, read as the daemon reads it. Its text gathers in `output`. */
+/** How an attempt stood where the capture shows no verdict: still running, left by its caller, or with entries lost. */
+export interface NoVerdict {
+  type: 'running' | 'cancelled' | 'unknown'
+  id: string
+  usage: Usage
+  evidence: Evidence
+}
+
+export type Outcome = Verdict | NoVerdict
+
+/** One response, read as the daemon reads it. */
 export class Inspection implements ResponseListener {
-  readonly reading: ResponseReader
+  readonly reader: ResponseReader
   readonly timeline: Timeline
   readonly notes: string[] = []
-  output = ''
-  /** Set at the verdict. */
-  outcome: Verdict | undefined
-  closed = false
+  #events = ''
+  #outcome: Outcome | undefined
 
   constructor(
-    options: ReaderOptions,
-    model: string,
-    private readonly title: string,
+    options: Omit<ReaderOptions, 'memory' | 'keepsBytes'>,
     private readonly view: View,
   ) {
-    const { id, target } = options
-    this.reading = new ResponseReader(options, this)
+    const { id, target, model } = options
+    this.reader = new ResponseReader({ ...options, memory: UNLIMITED_MEMORY, keepsBytes: false }, this)
     this.timeline = new Timeline(view.all === true)
-    if (view.json)
-      this.output = jsonLine({ type: 'start', id, upstream: target.name, protocol: target.protocol, model })
+    this.#addEvent({ type: 'start', id, upstream: target.name, protocol: target.protocol, model })
+  }
+
+  /** To be asked once reading has stopped. */
+  get outcome(): Outcome {
+    if (!this.#outcome) throw new Error('The response is still being read')
+    return this.#outcome
+  }
+
+  /** The events since the last time, as JSON lines. There are none without `--json`. */
+  takeEvents(): string {
+    const events = this.#events
+    this.#events = ''
+    return events
+  }
+
+  /** A verdict that the bytes have already given stands. */
+  stopWithoutVerdict(type: NoVerdict['type']): void {
+    if (this.#outcome) return
+    const { id, usage, evidence } = this.reader.outline()
+    this.#outcome = { type, id, usage, evidence }
+    this.#addEvent(this.#outcome)
   }
 
   delta(delta: Delta): void {
-    if (this.view.json) this.output += jsonLine(delta)
+    this.#addEvent(delta)
   }
 
   frame(frame: Frame, name: string): void {
-    if (!this.view.json) this.timeline.addFrame(frame.offset, name, this.outcome !== undefined)
+    if (!this.view.json) this.timeline.addFrame(frame.offset, name, this.#outcome !== undefined)
   }
 
   verdict(verdict: Verdict): void {
-    this.outcome = verdict
-    if (this.view.json) this.output += jsonLine(verdict)
+    this.#outcome = verdict
+    this.#addEvent(verdict)
   }
 
   lateContent(): void {
     this.notes.push('Content came after the terminal. If this server repeats its finish, set repeats_finish: true.')
   }
 
-  /** Nothing more will be read. */
-  close(): void {
-    this.closed = true
-    if (this.outcome && !this.view.json) this.output += report(this.title, this.timeline, this.outcome, this.notes)
+  #addEvent(event: object): void {
+    if (this.view.json) this.#events += jsonLine(event)
   }
 }

@@ -1,6 +1,8 @@
-import type { Evidence, Layer, Verdict } from '../../providers/core/schema/events.js'
+import type { Evidence, Layer } from '../../providers/core/schema/events.js'
+import type { CapturedExchange } from '../../server/observe/capture/reader.js'
 import { printable, table } from '../terminal.js'
 import { verdictLine } from '../verdict-line.js'
+import type { Inspection, NoVerdict, Outcome } from './inspection.js'
 import type { Timeline } from './timeline.js'
 
 const BODIES = {
@@ -15,16 +17,38 @@ const LAYERS: Record<Layer, string> = {
   application: 'application: the terminal is missing, or the protocol was broken',
 }
 
+const WITHOUT_VERDICT: Record<NoVerdict['type'], string> = {
+  running: 'The capture stops before this call ends. It is still open, or lastword was killed.',
+  cancelled: 'The caller left before the call ended.',
+  unknown: "Entries are missing from the capture. The daemon's log has the verdict.",
+}
+
+/** The widths are fixed, so that a row can be printed before the next is known. */
+const LIST_WIDTHS = [8, 20, 10, 32]
+export const LIST_HEADING = listLine(['ID', 'STARTED', 'TOOK', 'VERDICT', 'MODEL'])
+
+export function listRow({ id, time, target, model }: CapturedExchange['request'], inspection: Inspection): string {
+  const { outcome, timeline } = inspection
+  const verdict = 'reason' in outcome ? `${outcome.type} / ${outcome.reason}` : outcome.type
+  return listLine([id.slice(0, 8), time.replace(/\.\d+/, ''), seconds(timeline.ms), verdict, `${target.name}/${model}`])
+}
+
+function listLine(cells: string[]): string {
+  const line = cells.map((cell, i) => cell.padEnd(LIST_WIDTHS[i] ?? 0)).join('  ')
+  return `${printable(line.replace(/\s/g, ' '))}\n`
+}
+
 /** The timeline, the three boundaries, and the verdict, for a person to read. */
-export function report(title: string, timeline: Timeline, verdict: Verdict, notes: string[]): string {
-  const { evidence } = verdict
+export function report(title: string, { timeline, outcome, notes }: Inspection): string {
+  const { evidence } = outcome
+  const stopWord = 'reason' in outcome ? ` (${outcome.provider_reason ?? outcome.reason})` : ''
   const { longestSilence: silence } = timeline
   const findings = [
     ...(silence ? [['Longest silence', `${seconds(silence.ms)}, before ${silence.before}`]] : []),
-    ['Frame', evidence.frame_complete ? 'whole' : `cut: ${evidence.pending_bytes} bytes have no closing blank line`],
-    ['Terminal', evidence.terminal ? `arrived (${verdict.provider_reason ?? verdict.reason})` : 'missing'],
+    ['Frame', evidence.frame_complete ? 'whole' : `cut: ${evidence.pending_bytes} bytes are not a whole frame`],
+    ['Terminal', evidence.terminal ? `arrived${stopWord}` : 'missing'],
     ['Body', evidence.body ? `${BODIES[evidence.body]}, after ${evidence.bytes} bytes` : 'no response'],
-    ['Accounting', accounting(verdict)],
+    ['Accounting', accounting(outcome)],
     ['First problem', evidence.layer ? LAYERS[evidence.layer] : 'none in delivery'],
   ]
   const sections = [
@@ -33,7 +57,8 @@ export function report(title: string, timeline: Timeline, verdict: Verdict, note
     table(findings),
     notes.map((note) => `  Note: ${note}\n`).join(''),
   ]
-  return printable(`${sections.filter(Boolean).join('\n')}\n${verdictLine(verdict)}\n`)
+  const conclusion = 'reason' in outcome ? verdictLine(outcome) : `${outcome.type}: ${WITHOUT_VERDICT[outcome.type]}`
+  return printable(`${sections.filter(Boolean).join('\n')}\n${conclusion}\n`)
 }
 
 function frames({ rows, longestSilence }: Timeline, { bytes, pending_bytes }: Evidence): string {
@@ -48,7 +73,7 @@ function frames({ rows, longestSilence }: Timeline, { bytes, pending_bytes }: Ev
   return table(longestSilence ? all : all.map((row) => row.toSpliced(1, 1)))
 }
 
-function accounting({ usage, evidence }: Verdict): string {
+function accounting({ usage, evidence }: Outcome): string {
   const { input_tokens: input, output_tokens: output } = usage
   if (input === null && output === null) return 'no usage was reported'
   const counts = `${input ?? 'unknown'} tokens in, ${output ?? 'unknown'} out`

@@ -18,9 +18,14 @@ export class Timeline {
 
   constructor(private readonly all: boolean) {}
 
+  /** The time of the latest arrival. */
+  get ms(): number {
+    return this.#now ?? 0
+  }
+
   /** Something arrived, `ms` after the request. */
   advance(ms: number, what: string): void {
-    const silence = ms - (this.#now ?? 0)
+    const silence = ms - this.ms
     if (silence >= (this.longestSilence?.ms ?? 0)) this.longestSilence = { ms: silence, before: what }
     this.#now = ms
   }
@@ -30,7 +35,7 @@ export class Timeline {
     const last = this.rows.at(-1)
     this.#repeats = last?.name === name ? this.#repeats + 1 : 0
     if (last && !this.all && this.#repeats > REPEATS_SHOWN + 1) {
-      // The last frame of a run keeps a row of its own, since that is where a cut shows.
+      // The last of the repeats keeps a row of its own, since that is where a cut shows.
       const folded = this.rows.at(-2) as Row
       folded.count++
       Object.assign(last, { offset, ms: this.#now })
