@@ -1,3 +1,5 @@
+import { constants } from 'node:os'
+
 export const EXIT = {
   completed: 0,
   /** A mistake in the command, the configuration or the request. */
@@ -5,8 +7,9 @@ export const EXIT = {
   incomplete: 2,
   failed: 3,
   interrupted: 4,
-  /** As shells report SIGINT and SIGPIPE. */
-  cancelled: 130,
+  /** The rest are as in shells. */
+  cannotExecute: 126,
+  commandNotFound: 127,
   brokenPipe: 141,
 } as const
 
@@ -17,6 +20,10 @@ Exit codes:
     .slice(0, 5)
     .map(([name, code]) => `${code} ${name}`)
     .join(', ')}`
+
+export function exitCodeAfter(signal: NodeJS.Signals): number {
+  return 128 + constants.signals[signal]
+}
 
 /** Ends quietly once nobody reads the output, as after `| head`. A command with work to finish gives its own `exit`. */
 export function exitOnBrokenPipe(exit: (code: number) => void = process.exit): void {
