@@ -4,8 +4,6 @@ import { PROTOCOLS } from '../providers/protocols.js'
 import { SetupError } from './error.js'
 
 const PUBLIC_PARAMETERS = new Set(['alt', 'api-version', 'limit', 'pageSize'])
-/** The other protocols' SDKs take any path as it is. */
-const SDK_ADDS_VERSION: ProtocolName[] = ['anthropic', 'gemini']
 
 export interface BaseUrl {
   origin: string
@@ -31,14 +29,15 @@ export function parseHttpUrl(text: string, setting: string): URL {
 
 function versionedPath(url: URL, protocol: ProtocolName, dialect: Dialect): string {
   const path = url.pathname.replace(/\/+$/, '')
-  const endpoint = /\/(chat\/completions|responses|messages)$/.exec(path)
-  if (endpoint) return path.slice(0, endpoint.index)
+  // People paste the URL of a whole endpoint.
+  const endpoints = Object.values(PROTOCOLS).map((each) => each.path(''))
+  const endpoint = endpoints.find((ending) => path.endsWith(ending))
+  if (endpoint) return path.slice(0, -endpoint.length)
   const known = new URL(dialect.url)
   const knownPath = known.pathname.replace(/\/$/, '')
   if ((url.host === known.host || dialect.urlVariable) && `${knownPath}/`.startsWith(`${path}/`)) return knownPath
-  const { version } = PROTOCOLS[protocol]
-  const isComplete = SDK_ADDS_VERSION.includes(protocol) ? /\/v\d\w*$|\/publishers\/google$/.test(path) : path !== ''
-  return isComplete || !version ? path : `${path}/${version}`
+  const { version, isWholeBasePath } = PROTOCOLS[protocol]
+  return isWholeBasePath(path) || !version ? path : `${path}/${version}`
 }
 
 /** The request target for an endpoint, which may have a query of its own. */

@@ -1,4 +1,3 @@
-import type { PlatformName } from '../providers/core/platform-name.js'
 import type { Target } from '../providers/core/protocol.js'
 import type { ProtocolName } from '../providers/core/schema/events.js'
 import { DEFAULT_QUIRKS, Quirks } from '../providers/core/schema/quirks.js'
@@ -81,7 +80,7 @@ export function resolveUpstream(name: string, entry: UpstreamEntry, around: Surr
     throw new SetupError(`the upstream name ${JSON.stringify(name)} may hold only letters, digits, "_", "." and "-"`)
   }
   const { protocol, dialect, platform } = dialectOf(name, entry)
-  const cloud = platform && PLATFORMS[platform]
+  const cloud = PLATFORMS[platform ?? '']
   checkFields(at, entry, protocol, cloud)
   const { urlVariable } = dialect
   const address = entry.base_url ?? (urlVariable && around.env[urlVariable]?.trim())
@@ -94,7 +93,11 @@ export function resolveUpstream(name: string, entry: UpstreamEntry, around: Surr
   const headers = readHeaders(at, entry)
   const headerSecrets = Object.values(headers).flatMap((value) => [value, value.slice(value.indexOf(' ') + 1)])
   return {
-    ...targetFor(name, protocol, url.origin, { ...dialect.quirks, ...pickQuirks(entry) }),
+    ...targetFor(name, protocol, url.origin, {
+      ...dialect.quirks,
+      ...dialect.quirksOn?.[protocol],
+      ...pickQuirks(entry),
+    }),
     platform,
     maxTokens: entry.max_tokens ?? undefined,
     cache: entry.cache ?? false,
@@ -132,18 +135,14 @@ function isSwitchedOn(name: string, env: Environment): boolean {
 function variablesOf(name: string): string[][] {
   const { keyVariable, urlVariable } = DIALECTS[name] ?? {}
   if (!keyVariable) return []
-  const regions = isPlatform(name) ? PLATFORMS[name].regionVariables : undefined
+  const regions = PLATFORMS[name]?.regionVariables
   return [[keyVariable], urlVariable ? [urlVariable] : [], regions ?? []].filter(({ length }) => length > 0)
-}
-
-function isPlatform(name: string): name is PlatformName {
-  return Object.hasOwn(PLATFORMS, name)
 }
 
 function dialectOf(
   name: string,
   entry: UpstreamEntry,
-): { protocol: ProtocolName; dialect: Dialect; platform?: PlatformName } {
+): { protocol: ProtocolName; dialect: Dialect; platform?: string } {
   const named = entry.dialect ?? (entry.protocol ? undefined : name)
   const found = Object.entries(DIALECTS).find(([key, row]) => (named ? key === named : row.protocol === entry.protocol))
   if (!found) throw new SetupError(`upstreams.${name} needs a protocol or a dialect`)
@@ -151,7 +150,7 @@ function dialectOf(
   const protocol = entry.protocol ?? dialect.protocol
   // A bare protocol at another address is some other server: it gets neither the provider's key nor its quirks.
   if (!named && entry.base_url) return { protocol, dialect: { protocol, url: dialect.url } }
-  return { protocol, dialect, platform: isPlatform(key) ? key : undefined }
+  return { protocol, dialect, platform: key in PLATFORMS ? key : undefined }
 }
 
 function checkFields(at: string, entry: UpstreamEntry, protocol: ProtocolName, cloud: Platform | undefined): void {

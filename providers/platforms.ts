@@ -1,5 +1,5 @@
 import type { JsonObject } from './core/json.js'
-import type { PlatformName } from './core/platform-name.js'
+import type { Target } from './core/protocol.js'
 import type { ProtocolName } from './core/schema/events.js'
 import type { Quirks } from './core/schema/quirks.js'
 import { PROTOCOLS } from './protocols.js'
@@ -52,7 +52,7 @@ const VERTEX = {
   },
 } satisfies Partial<Platform>
 
-export const PLATFORMS: Record<PlatformName, Platform> = {
+export const PLATFORMS: Record<string, Platform> = {
   bedrock: { ...BEDROCK, protocol: 'bedrock-converse', url: BEDROCK_URL },
   'bedrock-anthropic': { ...BEDROCK, protocol: 'anthropic', url: `${BEDROCK_URL}/anthropic/v1` },
   vertex: { ...VERTEX, protocol: 'gemini', url: `${VERTEX_URL}/google`, countsTokens: true },
@@ -73,21 +73,18 @@ export const PLATFORMS: Record<PlatformName, Platform> = {
   },
 }
 
-interface Served {
-  protocol: ProtocolName
-  platform?: PlatformName
-}
+type Served = Pick<Target, 'protocol' | 'platform'>
 
 /** Where a generation is asked for, below the upstream's base URL. */
 export function endpointFor({ protocol, platform }: Served, model: string): string {
-  return (platform && PLATFORMS[platform].endpoint?.(model)) ?? PROTOCOLS[protocol].path(model)
+  return PLATFORMS[platform ?? '']?.endpoint?.(model) ?? PROTOCOLS[protocol].path(model)
 }
 
 export function bodyChanges({ platform }: Served): BodyChanges | undefined {
-  return platform && PLATFORMS[platform].bodyChanges
+  return PLATFORMS[platform ?? '']?.bodyChanges
 }
 
 /** False for a cloud that lacks its protocol's endpoint for counting tokens. */
 export function mayCountTokens({ platform }: Served): boolean {
-  return !platform || PLATFORMS[platform].countsTokens === true
+  return !platform || PLATFORMS[platform]?.countsTokens === true
 }

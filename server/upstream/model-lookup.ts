@@ -1,86 +1,62 @@
-import type { Upstream } from '../../config/upstreams.js'
-import { asFault, Fault, violation } from '../../providers/core/fault.js'
-import { isObject } from '../../providers/core/json.js'
 import type { ModelFacts } from '../../providers/core/protocol.js'
-import { PROTOCOLS } from '../../providers/protocols.js'
-import type { ConnectionPool } from './transport/connection-pool.js'
-import { getJson } from './transport/get-json.js'
+import { SharedTask } from './shared-task.js'
+import { startConnectTimer } from './transport/connect-timer.js'
 
 const MAX_MODELS = 1024
-const MAX_BYTES = 1 << 20
 /** A 404 may mean a model that does not exist yet, so not knowing is remembered only for a while. */
 const RETRY_UNKNOWN_MODEL_MS = 10 * 60_000
-const NO_SUCH_ENDPOINT = [404, 405, 501]
 
-interface Flight {
-  facts: Promise<ModelFacts>
-  controller: AbortController
-  waiters: number
+export type FetchFacts = (model: string, options: { signal: AbortSignal; onSent(): void }) => Promise<ModelFacts>
+
+interface PendingLookup {
+  task: SharedTask<ModelFacts>
+  isSent(): boolean
 }
 
-/** Looks up what a model can do, once for all the callers that want to know. */
+/** Looks up what one upstream's models can do, once for all the callers that want to know. Errors are not cached. */
 export class ModelLookup {
   /** The least recently used comes first. */
   readonly #known = new Map<string, { facts: ModelFacts; until: number }>()
-  readonly #flights = new Map<string, Flight>()
+  readonly #pending = new Map<string, PendingLookup>()
 
-  constructor(private readonly lines: ConnectionPool) {}
+  constructor(private readonly fetchFacts: FetchFacts) {}
 
-  cached(upstream: Upstream, model: string): ModelFacts | undefined {
-    const key = keyOf(upstream, model)
-    const entry = this.#known.get(key)
-    this.#known.delete(key)
+  cached(model: string): ModelFacts | undefined {
+    const entry = this.#known.get(model)
+    this.#known.delete(model)
     if (!entry || entry.until < performance.now()) return undefined
-    this.#known.set(key, entry)
+    this.#known.set(model, entry)
     return entry.facts
   }
 
-  /** `signal` withdraws this caller alone. The last one to leave aborts the fetch. */
-  lookUp(upstream: Upstream, model: string, signal: AbortSignal): Promise<ModelFacts> {
-    const key = keyOf(upstream, model)
-    const flight = this.#flights.get(key) ?? this.#launch(upstream, model)
-    flight.waiters++
-    signal.addEventListener('abort', () => {
-      if (--flight.waiters > 0 || this.#flights.get(key) !== flight) return
-      // The socket is closed within `abort`, so a replacement never runs beside it.
-      flight.controller.abort()
-      this.#flights.delete(key)
-    })
-    return flight.facts
+  /** `signal` and `connectMs` withdraw this caller alone. The last one to leave aborts the fetch. */
+  async lookUp(model: string, signal: AbortSignal, connectMs?: number): Promise<ModelFacts> {
+    const { task, isSent } = this.#pending.get(model) ?? this.#start(model)
+    if (connectMs === undefined) return task.join(signal)
+    const late = new AbortController()
+    const timer = startConnectTimer(connectMs, isSent, (fault) => late.abort(fault))
+    return task.join(AbortSignal.any([signal, late.signal])).finally(() => clearTimeout(timer))
   }
 
-  #launch(upstream: Upstream, model: string): Flight {
-    const key = keyOf(upstream, model)
-    const controller = new AbortController()
-    const facts = this.#fetch(upstream, model, controller.signal).finally(() => {
-      if (this.#flights.get(key) === flight) this.#flights.delete(key)
-    })
-    const flight: Flight = { facts, controller, waiters: 0 }
-    this.#flights.set(key, flight)
-    return flight
-  }
-
-  async #fetch(upstream: Upstream, model: string, signal: AbortSignal): Promise<ModelFacts> {
-    const { preflight } = PROTOCOLS[upstream.protocol]
-    if (!preflight) return {}
-    let facts: ModelFacts = {}
-    try {
-      const endpoint = preflight.path(model)
-      const body = (await getJson(this.lines, upstream, { endpoint, maxBytes: MAX_BYTES, signal })) ?? {}
-      if (!isObject(body)) throw violation('The reply is not a JSON object.')
-      facts = preflight.read(body)
-    } catch (error) {
-      const { reason, message, facts: about } = asFault(error)
-      if (!NO_SUCH_ENDPOINT.includes(about.status ?? 0)) throw new Fault(reason, `Model look-up: ${message}`, about)
+  #start(model: string): PendingLookup {
+    let isSent = false
+    const onSent = (): void => {
+      isSent = true
     }
+    const task = new SharedTask(
+      async (signal) => this.#remember(model, await this.fetchFacts(model, { signal, onSent })),
+      () => this.#pending.delete(model),
+    )
+    const pending = { task, isSent: () => isSent }
+    this.#pending.set(model, pending)
+    return pending
+  }
+
+  #remember(model: string, facts: ModelFacts): ModelFacts {
     const until = facts.maxTokens ? Number.POSITIVE_INFINITY : performance.now() + RETRY_UNKNOWN_MODEL_MS
-    this.#known.set(keyOf(upstream, model), { facts, until })
+    this.#known.set(model, { facts, until })
     const [oldest] = this.#known.keys()
     if (oldest && this.#known.size > MAX_MODELS) this.#known.delete(oldest)
     return facts
   }
-}
-
-function keyOf(upstream: Upstream, model: string): string {
-  return `${upstream.name}/${model}`
 }

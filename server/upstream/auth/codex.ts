@@ -1,51 +1,34 @@
-import type { CodexSettings, Upstream } from '../../../config/upstreams.js'
+import { Semaphore } from '../../../config/semaphore.js'
+import type { CodexSettings } from '../../../config/upstream-auth.js'
+import type { Upstream } from '../../../config/upstreams.js'
 import { checkLogin, readLogin } from './codex-login.js'
-import { type Credentials, credentialsFor } from './credentials.js'
+import { type Credentials, keyCredentials } from './credentials.js'
 
 /** One upstream's use of a Codex login: the account that it is pinned to, and its few places for calls. */
-export class CodexAuth {
-  #fingerprint: string | undefined
-  #free: number
-  readonly #waiting = new Set<() => void>()
+export class CodexAccount {
+  readonly places = new Semaphore(0)
+  /** The account that was seen first, or that the settings last named. */
+  #pinned: string | undefined
+  #authFile: string | undefined
 
-  constructor(
-    private readonly upstream: Upstream,
-    private readonly settings: CodexSettings,
-  ) {
-    this.#fingerprint = settings.fingerprint
-    this.#free = settings.maxConcurrent
-  }
-
-  /** Resolves when the call has a place. `signal` gives the place back, or leaves the queue. */
-  takePlace(signal: AbortSignal): Promise<void> {
-    return new Promise((admit, leave) => {
-      signal.addEventListener('abort', () => {
-        if (this.#waiting.delete(admit)) leave(signal.reason)
-        else this.#passOn()
-      })
-      this.#waiting.add(admit)
-      if (this.#free === 0) return
-      this.#free--
-      this.#passOn()
-    })
+  /** Takes the settings, at start and after a reload. The pin and the open calls' places stay. */
+  configure({ authFile, fingerprint, maxConcurrent }: CodexSettings): void {
+    this.#pinned = fingerprint ?? (authFile === this.#authFile ? this.#pinned : undefined)
+    this.#authFile = authFile
+    this.places.resize(maxConcurrent)
   }
 
   /** Reads the login anew. Throws a `Fault`. */
-  async credentials(): Promise<Credentials> {
-    const login = await readLogin(this.settings.authFile)
-    this.#fingerprint ??= login.fingerprint
-    checkLogin(login, this.#fingerprint)
-    const { accessToken, accountId } = login
-    const { headers, secrets } = credentialsFor(this.upstream, accessToken)
-    return {
-      headers: { ...headers, 'chatgpt-account-id': accountId, originator: this.settings.originator },
-      secrets: [...secrets, accountId],
-    }
-  }
-
-  #passOn(): void {
-    const [next] = this.#waiting
-    if (!next) this.#free++
-    else if (this.#waiting.delete(next)) next()
+  async credentials(upstream: Upstream, settings: CodexSettings): Promise<Credentials> {
+    const login = await readLogin(settings.authFile)
+    // A call that began before a reload may still name the earlier file, and must not pin its account.
+    const isCurrent = settings.authFile === this.#authFile
+    if (isCurrent) this.#pinned ??= login.fingerprint
+    checkLogin(login, isCurrent ? this.#pinned : settings.fingerprint)
+    const { url, headers, secrets } = keyCredentials(upstream, login.accessToken)
+    headers['chatgpt-account-id'] = login.accountId
+    headers.originator = settings.originator
+    if (login.residency) headers['x-openai-internal-codex-residency'] = login.residency
+    return { url, headers, secrets: [...secrets, login.accountId] }
   }
 }

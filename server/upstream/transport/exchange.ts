@@ -1,22 +1,24 @@
 import type { Dispatcher } from 'undici'
-import { pathUnder } from '../../../config/base-url.js'
-import type { Upstream } from '../../../config/upstreams.js'
+import { type BaseUrl, pathUnder } from '../../../config/base-url.js'
 import { type Headers, header } from '../../../providers/core/decoding/errors.js'
 import { asFault, violation } from '../../../providers/core/fault.js'
 import type { Ending } from '../../../providers/core/verdict.js'
-import type { ConnectionPool } from './connection-pool.js'
-import type { Connection } from './dial.js'
+import type { ConnectionPool, PooledConnection } from './connection-pool.js'
 import { type BodyListener, Inflater } from './inflater.js'
 
 const DRAIN_MS = 1000
 const LARGE_BODY_BYTES = 16_384
+/** More than a socket's buffers hold, so bytes beyond these were sent after a wait had run out. */
+const MAX_BUFFERED_BYTES = 16 << 20
+const OUT_OF_DESCRIPTORS = ['EMFILE', 'ENFILE']
 
 export interface Outgoing {
-  /** Below the upstream's base URL. */
+  url: BaseUrl
+  /** Below the base URL. */
   endpoint: string
   headers: Record<string, string>
   /** A POST's. Without one the request is a GET. */
-  body?: Buffer
+  body?: Buffer | undefined
 }
 
 export interface ExchangeListener extends BodyListener {
@@ -31,25 +33,28 @@ type Controller = Dispatcher.DispatchController
 export class Exchange implements Dispatcher.DispatchHandler {
   #listener: ExchangeListener | undefined
   /** Held until the reply has ended. */
-  #line: Connection | undefined
+  #connection: PooledConnection | undefined
   #controller: Controller | undefined
   #inflater: Inflater | undefined
   #framed = false
+  #isReusable = false
+  #bytesRead = 0
   #drainTimer: NodeJS.Timeout | undefined
 
   constructor(
-    private readonly lines: ConnectionPool,
-    private readonly upstream: Upstream,
+    private readonly pool: ConnectionPool,
     listener: ExchangeListener,
   ) {
     this.#listener = listener
   }
 
-  send({ endpoint, headers, body }: Outgoing): void {
-    const { url } = this.upstream
+  send({ url, endpoint, headers, body }: Outgoing): void {
     const options = { origin: url.origin, path: pathUnder(url, endpoint), method: body ? 'POST' : 'GET', headers, body }
-    this.#line = this.lines.take(this.upstream)
-    this.#line.dispatcher.dispatch(body && body.length > LARGE_BODY_BYTES ? lend(options, [body]) : options, this)
+    this.#connection = this.pool.take(url)
+    this.#connection.dispatcher.dispatch(
+      body && body.length > LARGE_BODY_BYTES ? withReleasableBody(options, [body]) : options,
+      this,
+    )
   }
 
   pause(): void {
@@ -58,6 +63,23 @@ export class Exchange implements Dispatcher.DispatchHandler {
 
   resume(): void {
     ;(this.#inflater ?? this.#controller)?.resume()
+  }
+
+  /**
+   * Calls back when the bytes that have already arrived have been heard. After a stall, timers fire before sockets are
+   * read, so a wait must not give up before this.
+   */
+  afterArrivedBytes(then: () => void): void {
+    const limit = this.#bytesRead + MAX_BUFFERED_BYTES
+    const checkAfterPoll = (before: number): void => {
+      setImmediate(() => {
+        const mayHaveMore = this.#bytesRead > before || this.#inflater?.isBusy
+        if (mayHaveMore && this.#listener && this.#bytesRead < limit) checkAfterPoll(this.#bytesRead)
+        else then()
+      })
+    }
+    // The first turn may begin after the sockets were last polled.
+    checkAfterPoll(-1)
   }
 
   /** Reads on for a moment, because only a body that has ended leaves its connection reusable. */
@@ -75,8 +97,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.#listener = undefined
     clearTimeout(this.#drainTimer)
     this.#inflater?.destroy()
-    this.#line?.destroy()
-    this.#line = undefined
+    this.#connection?.destroy()
+    this.#connection = undefined
   }
 
   onRequestStart(controller: Controller): void {
@@ -84,8 +106,9 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.#listener?.sent()
   }
 
-  onResponseStart(controller: Controller, status: number, headers: Headers): void {
-    if (status < 200) return
+  onResponseStart(_controller: Controller, status: number, headers: Headers): void {
+    if (status < 200 || !this.#connection) return
+    this.#isReusable = this.pool.answered(this.#connection, headers)
     const coding = headers['transfer-encoding']
     this.#framed = coding === undefined ? 'content-length' in headers : /chunked\s*$/i.test(String(coding))
     const encoding = header(headers, 'content-encoding')?.trim().toLowerCase() || 'identity'
@@ -98,30 +121,32 @@ export class Exchange implements Dispatcher.DispatchHandler {
         end: (ending) => this.#end(ending),
         fail: (fault) => this.#fail(fault),
       }
-      this.#inflater = new Inflater(decoded, () => controller.resume())
+      this.#inflater = new Inflater(decoded, () => this.#controller?.resume())
     } catch (error) {
       this.#fail(error)
     }
   }
 
   onResponseData(controller: Controller, chunk: Buffer): void {
+    this.#bytesRead += chunk.length
     if (!this.#inflater) this.#data(chunk)
     else if (this.#listener && !this.#inflater.write(chunk)) controller.pause()
   }
 
   onResponseEnd(): void {
-    if (this.#line) this.lines.give(this.upstream, this.#line)
+    if (this.#connection && this.#isReusable) this.pool.give(this.#connection)
+    else this.#connection?.destroy()
     this.#bodyEnded({ how: 'ended', framed: this.#framed })
   }
 
   onResponseError(_controller: Controller, error: Error): void {
-    if (!this.#line) return
-    this.#line.destroy()
+    if (!this.#connection) return
+    this.#connection.destroy()
     this.#bodyEnded({ how: 'broken', cause: causeOf(error) })
   }
 
   #bodyEnded(ending: Ending): void {
-    this.#line = undefined
+    this.#connection = undefined
     this.#controller = undefined
     if (this.#inflater && this.#listener) this.#inflater.end(ending)
     else this.#end(ending)
@@ -149,8 +174,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 }
 
-/** undici keeps a buffer until the reply ends, which may be minutes later, but not what an iterator has handed over. */
-function lend(options: Dispatcher.DispatchOptions, chunks: [Buffer]): Dispatcher.DispatchOptions {
+/** Gives the body as an iterator, so that it can be freed once sent. undici would keep a buffer until the reply ends. */
+function withReleasableBody(options: Dispatcher.DispatchOptions, chunks: [Buffer]): Dispatcher.DispatchOptions {
   const headers = { ...options.headers, 'content-length': String(chunks[0].length) }
   const body = { [Symbol.iterator]: () => chunks.splice(0).values() }
   // undici takes any iterable, although its type does not say so.
@@ -160,5 +185,8 @@ function lend(options: Dispatcher.DispatchOptions, chunks: [Buffer]): Dispatcher
 function causeOf(error: NodeJS.ErrnoException): string {
   if (error instanceof AggregateError) return error.errors.map(causeOf).join('; ')
   const { code, message } = error
+  if (code && OUT_OF_DESCRIPTORS.includes(code)) {
+    return `lastword has run out of file descriptors (${code}); raise its limit on open files, or lower limits.open_calls`
+  }
   return typeof code === 'string' && !message.includes(code) ? `${message} (${code})` : message
 }

@@ -1,0 +1,50 @@
+import { SharedTask } from '../shared-task.js'
+import type { CredentialSource, Credentials } from './credentials.js'
+
+export interface CredentialFetcher {
+  fetch(signal: AbortSignal): Promise<Credentials>
+  /** Drops whatever the fetcher itself has cached. */
+  forget?(): void
+}
+
+/** Keeps credentials for a while, or until they are refused. Concurrent calls share one refresh. */
+export class CachedCredentials implements CredentialSource {
+  #kept: Credentials | undefined
+  #keptUntil = 0
+  #refresh: SharedTask<Credentials> | undefined
+
+  constructor(
+    private readonly fetcher: CredentialFetcher,
+    private readonly policy: { keepMs: number; refusals: number[] },
+  ) {}
+
+  get ready(): Credentials | undefined {
+    // The wall clock, since tokens also age while a laptop sleeps.
+    return Date.now() < this.#keptUntil ? this.#kept : undefined
+  }
+
+  async get(signal: AbortSignal): Promise<Credentials> {
+    const { ready } = this
+    if (ready) return ready
+    this.#refresh ??= new SharedTask(
+      (shared) => this.#fetch(shared),
+      () => {
+        this.#refresh = undefined
+      },
+    )
+    return this.#refresh.join(signal)
+  }
+
+  answered(credentials: Credentials, status: number): void {
+    // A late refusal of older credentials says nothing about the ones that are kept now.
+    if (credentials !== this.#kept || !this.policy.refusals.includes(status)) return
+    this.#kept = undefined
+    this.fetcher.forget?.()
+  }
+
+  async #fetch(signal: AbortSignal): Promise<Credentials> {
+    this.#kept = await this.fetcher.fetch(signal)
+    this.#keptUntil = Date.now() + this.policy.keepMs
+    return this.#kept
+  }
+}
