@@ -8,5 +8,7 @@ export const DEFAULTS = {
   file: 'lastword.yaml',
   tokenVariable: 'LASTWORD_TOKEN',
   heartbeatSeconds: 15,
-  limits: { request_mib: 64, frame_mib: 64, answer_mib: 256, open_calls: 16384 },
+  keepSeconds: 3600,
+  takeoverSeconds: 10,
+  limits: { request_mib: 64, frame_mib: 64, answer_mib: 256, open_calls: 16384, kept_mib: 256 },
 }

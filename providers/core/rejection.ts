@@ -10,6 +10,7 @@ export const REJECTION_STATUS = {
   upgrade_refused: 426,
   too_many_calls: 429,
   internal: 500,
+  upstream_failed: 502,
   overloaded: 503,
   draining: 503,
   unavailable: 503,

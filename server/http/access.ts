@@ -1,21 +1,36 @@
-import { timingSafeEqual } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import type { Secret } from '../../config/secret.js'
+import type { Caller, TokenHolder } from '../../config/callers.js'
+import { messageOf } from '../../config/error.js'
+import { readSecret } from '../../config/secret.js'
 import { isLoopback, type Settings } from '../../config/settings.js'
 import { Rejection } from '../../providers/core/rejection.js'
 
-/** Any web page can post to localhost, so a page is served only if its origin is listed. Sets the CORS headers. */
+/** Each SDK sends its key in one of these. */
+const TOKEN_HEADERS = ['authorization', 'x-api-key', 'x-goog-api-key']
+const EXPOSED_HEADERS = [
+  'request-id',
+  'retry-after',
+  'retry-after-ms',
+  'x-lastword-id',
+  'x-lastword-left-out',
+  'x-lastword-model',
+  'x-request-id',
+  'x-should-retry',
+].join(', ')
+
+/** Any web page can post to localhost, so only lastword's own and the listed ones are served. Sets the CORS headers. */
 export function checkOrigin({ headers, method }: IncomingMessage, response: ServerResponse, settings: Settings): void {
-  const { origin } = headers
-  if (origin === undefined) return
+  const { origin, host } = headers
+  if (origin === undefined || origin === `http://${host}` || origin === `https://${host}`) return
   if (!settings.allowedOrigins.has(origin)) {
-    throw new Rejection('forbidden', 'This Origin is not listed in allowed_origins')
+    throw new Rejection('forbidden', "This Origin is not listed in lastword's allowed_origins")
   }
   response.setHeader('vary', 'origin')
   response.setHeader('access-control-allow-origin', origin)
-  response.setHeader('access-control-expose-headers', 'x-request-id, retry-after, retry-after-ms, x-should-retry')
+  response.setHeader('access-control-expose-headers', EXPOSED_HEADERS)
   if (method !== 'OPTIONS') return
-  response.setHeader('access-control-allow-methods', 'GET, POST')
+  response.setHeader('access-control-allow-methods', 'GET, POST, DELETE')
   response.setHeader('access-control-allow-headers', headers['access-control-request-headers'] ?? 'authorization')
   response.setHeader('access-control-allow-private-network', 'true')
   response.setHeader('access-control-max-age', '600')
@@ -25,23 +40,55 @@ export function checkOrigin({ headers, method }: IncomingMessage, response: Serv
 export function checkHost({ headers }: IncomingMessage): void {
   const [, v6, name] = /^(?:\[(.*)\]|([^:]*))(?::\d+)?$/.exec(headers.host ?? '') ?? []
   if (!isLoopback((v6 ?? name ?? '').toLowerCase())) {
-    throw new Rejection('forbidden', 'Without a token, only a loopback Host such as localhost is served')
+    throw new Rejection('forbidden', 'Without a token, lastword serves only a loopback Host such as localhost')
   }
 }
 
-export function checkToken({ headers }: IncomingMessage, token: Secret): void {
-  const given = Buffer.from(/^bearer +(.*)/i.exec(headers.authorization ?? '')?.[1] ?? '')
-  const expected = Buffer.from(readToken(token))
-  const sameLength = given.length === expected.length
-  if (!timingSafeEqual(sameLength ? given : expected, expected) || !sameLength) {
-    throw new Rejection('unauthorized', 'Send lastword\'s token as "Authorization: Bearer <token>"')
+/** Tells callers apart by their tokens. Digests are compared, so the time that it takes gives no token away. */
+export class Tokens {
+  readonly #fixed = new Map<string, Caller>()
+  /** Their files are read for each request, so a rotated token counts at once. */
+  readonly #inFiles: TokenHolder[] = []
+
+  constructor(
+    readonly holders: readonly TokenHolder[],
+    private readonly onUnreadable: (problem: string) => void,
+  ) {
+    for (const holder of holders) {
+      if ('value' in holder.token) this.#fixed.set(digest(holder.token.value), holder)
+      else this.#inFiles.push(holder)
+    }
+  }
+
+  /** Rejects with a `Rejection`. */
+  async identify({ headers }: IncomingMessage): Promise<Caller> {
+    const given = TOKEN_HEADERS.flatMap((name) => {
+      const token = name === 'authorization' ? /^bearer +(.+)/i.exec(headers[name] ?? '')?.[1] : headers[name]
+      return typeof token === 'string' ? digest(token) : []
+    })
+    const caller = given.map((token) => this.#fixed.get(token)).find(Boolean) ?? (await this.#findInFiles(given))
+    if (caller) return caller
+    throw new Rejection('unauthorized', 'Send lastword\'s token as your API key, or as "Authorization: Bearer <token>"')
+  }
+
+  /** The files are read side by side, so one on a hung mount holds up no other's caller. */
+  async #findInFiles(given: string[]): Promise<Caller | undefined> {
+    let isAnyUnreadable = false
+    const holds = async (holder: TokenHolder): Promise<Caller> => {
+      try {
+        if (given.includes(digest(await readSecret(holder.token)))) return holder
+      } catch (error) {
+        isAnyUnreadable = true
+        this.onUnreadable(`The token of the caller "${holder.name}" is unavailable: ${messageOf(error)}`)
+      }
+      return Promise.reject(undefined)
+    }
+    const caller = await Promise.any(given.length > 0 ? this.#inFiles.map(holds) : []).catch(() => undefined)
+    if (caller || !isAnyUnreadable) return caller
+    throw new Rejection('unavailable', 'lastword cannot read a token file, so it cannot check this token. See its log')
   }
 }
 
-function readToken(token: Secret): string {
-  try {
-    return token.read()
-  } catch {
-    throw new Rejection('unauthorized', 'lastword cannot read its token file, so it serves nobody')
-  }
+function digest(token: string): string {
+  return hash('sha256', token, 'base64')
 }

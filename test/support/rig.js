@@ -63,7 +63,7 @@ export async function startRig(t, { config, upstream, env, dial, provider: given
   const file = { port: 0, ...config, upstreams: { ...Object.fromEntries(PROTOCOLS.map(entry)), ...config?.upstreams } }
   const logs = []
   const log = pino({}, { write: (line) => logs.push(JSON.parse(line)) })
-  const daemon = await startDaemon(resolveSettings(file, { env: { KEY, ...env }, folder: '.' }), log, dial)
+  const daemon = await startDaemon(resolveSettings(file, { env: { KEY, ...env }, folder: '.' }), log, { dial })
   t.teardown(() => daemon.interrupt())
   const open = (model, body, options) =>
     send(daemon.url, { body: { model, messages: HI, max_tokens: 99, ...body }, ...options })

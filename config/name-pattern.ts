@@ -1,0 +1,16 @@
+import { SetupError } from './error.js'
+
+export function checkPattern(setting: string, pattern: string): void {
+  if (pattern.indexOf('*') !== pattern.lastIndexOf('*')) {
+    throw new SetupError(`${setting}: ${JSON.stringify(pattern)} may have only one *`)
+  }
+}
+
+/** What the pattern's `*` stands for in `name`: '' if it has none, and `undefined` if the name does not match. */
+export function matchOf(pattern: string, name: string): string | undefined {
+  const star = pattern.indexOf('*')
+  if (star < 0) return pattern === name ? '' : undefined
+  const suffix = pattern.slice(star + 1)
+  const fits = name.length >= pattern.length - 1 && name.startsWith(pattern.slice(0, star)) && name.endsWith(suffix)
+  return fits ? name.slice(star, name.length - suffix.length) : undefined
+}

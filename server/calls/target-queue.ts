@@ -1,0 +1,84 @@
+import { Fault } from '../../providers/core/fault.js'
+import type { ModelFacts } from '../../providers/core/protocol.js'
+import type { Compiled } from '../../providers/core/reading/api.js'
+import { Rejection } from '../../providers/core/rejection.js'
+import type { UpstreamClient } from '../upstream/client.js'
+import type { Ticket } from './admission.js'
+import type { HeldRequest } from './compiler.js'
+
+/** A target that has another after it gets this long to connect. */
+const CONNECT_MS = 10_000
+
+export interface CallTarget {
+  /** `<upstream>/<model>`. */
+  name: string
+  client: UpstreamClient
+  model: string
+}
+
+/** A target whose turn has come, with the request in its words. */
+export interface NextTarget {
+  target: CallTarget
+  compiled: Compiled
+}
+
+/** The targets that a call has not tried yet, and the request that it holds for them. */
+export class TargetQueue {
+  #request: HeldRequest | undefined
+
+  constructor(
+    private readonly targets: CallTarget[],
+    request: HeldRequest,
+    /** The kept items that the request names. */
+    private items: Record<string, string>,
+    private readonly ticket: Ticket,
+  ) {
+    this.#request = request
+  }
+
+  get hasMore(): boolean {
+    return this.#request !== undefined && this.targets.length > 0
+  }
+
+  get connectMs(): number | undefined {
+    return this.hasMore ? CONNECT_MS : undefined
+  }
+
+  /** Passes over the targets that cannot express the request. If none can, it throws the first one's `Rejection`. */
+  async next(): Promise<NextTarget> {
+    let refusal: unknown
+    for (let target = this.targets.shift(); target; target = this.targets.shift()) {
+      try {
+        return { target, compiled: await this.#compile(target, target.client.cachedFacts(target.model)) }
+      } catch (error) {
+        if (!(error instanceof Rejection)) throw error
+        refusal ??= error
+      }
+    }
+    throw refusal
+  }
+
+  /** Compiles the request again, once the model has been looked up. Throws a `Fault`. */
+  async compileWithFacts(target: CallTarget, signal: AbortSignal): Promise<Compiled> {
+    const facts = await target.client.lookUp(target.model, signal, this.connectMs)
+    try {
+      return await this.#compile(target, facts)
+    } catch (error) {
+      throw error instanceof Rejection ? new Fault('limit', error.message) : error
+    }
+  }
+
+  /** No other target will be tried, so the prompt need not stay in memory while the answer streams. */
+  release(): void {
+    if (!this.#request) return
+    this.#request.release?.()
+    this.#request = undefined
+    this.items = {}
+    this.ticket.releaseRequest()
+  }
+
+  #compile({ client, model }: CallTarget, facts: ModelFacts | undefined): Compiled | Promise<Compiled> {
+    if (!this.#request) throw new Rejection('gone', 'The call has ended')
+    return this.#request.compile({ target: client.upstream, model }, facts, this.items)
+  }
+}
