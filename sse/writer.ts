@@ -6,5 +6,10 @@ export function dataFrame(data: string): string {
 }
 
 export function eventFrame(event: string, data: string): string {
-  return `event: ${event}\n${dataFrame(data)}`
+  return `event: ${event}\ndata: ${data}\n\n`
+}
+
+/** What comes before a frame's data, for a frame that is written in pieces. */
+export function frameStart(event?: string): string {
+  return event === undefined ? 'data: ' : `event: ${event}\ndata: `
 }

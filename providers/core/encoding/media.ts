@@ -1,0 +1,5 @@
+/** The type and base64 content of generated media, unless it is only a link. */
+export function splitDataUrl(url: string): { mimeType: string; data: string } | undefined {
+  const head = /^data:([^,;]*)[^,]*;base64,/.exec(url)
+  return head ? { mimeType: head[1] ?? '', data: url.slice(head[0].length) } : undefined
+}

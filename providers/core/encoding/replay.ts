@@ -1,0 +1,128 @@
+import { Type } from '@sinclair/typebox'
+import { tryParse } from '../json.js'
+import { invalid } from '../rejection.js'
+import { Part } from '../schema/messages.js'
+import { validator } from '../schema/validate.js'
+
+/*
+ * A carrier is the text that lastword puts in a `signature`, an `encrypted_content` or a `thoughtSignature`, which
+ * clients hand back unchanged. Clients store it with their history, so this form must stay readable. It is base64,
+ * which Gemini's clients insist on, of the prefix and then `{"replaces": n, "parts": […]}`. The carriers of one answer,
+ * joined, give its parts in order, and `replaces` takes back the last n parts of the carriers before it.
+ */
+const PREFIX = 'lastword-v2:'
+/** Nine bytes make twelve whole characters of base64, so every version begins with these. */
+const MARK = Buffer.from('lastword-').toString('base64')
+
+const validate = validator(
+  Type.Object({ replaces: Type.Integer({ minimum: 0 }), parts: Type.Array(Part) }),
+  'it',
+  (problem) => invalid(`A signature that lastword made has been changed, or is from a newer version: ${problem}`),
+)
+
+/** Marks a block as made by lastword, and carries nothing. */
+export const EMPTY_CARRIER = toCarrier(0, [])
+
+/** Whether lastword made this signature. No provider would accept it, nor the reasoning block that has it. */
+export function isOurs(carrier: unknown): carrier is string {
+  return typeof carrier === 'string' && carrier.startsWith(MARK)
+}
+
+export function toCarrier(replaces: number, packedParts: string[]): string {
+  return Buffer.from(`${PREFIX}{"replaces":${replaces},"parts":[${packedParts.join()}]}`).toString('base64')
+}
+
+/** A part as JSON text. A call's arguments are left out, because the client returns those itself. */
+export function packPart(part: Part): string {
+  return JSON.stringify(part.type === 'tool_call' ? { ...part, arguments: '' } : part)
+}
+
+/** A part of an earlier answer as a client sent it back, and the signature that it had. */
+export interface EchoedPart<P extends Part = Part> {
+  part: P
+  carrier?: string | null | undefined
+}
+
+/**
+ * The parts of one whole assistant turn, with the replay data from lastword's carriers. A provider's own signature is
+ * ignored. Throws a `Rejection` if a carrier was changed.
+ */
+export function restoreTurn<P extends Part>(echoed: EchoedPart<P>[]): (P | Part)[] {
+  const sent = echoed.flatMap(({ part, carrier }) => (part.type === 'reasoning' && isOurs(carrier) ? [] : [part]))
+  const packed: Part[] = []
+  for (const carrier of new Set(echoed.map(({ carrier }) => carrier).filter(isOurs))) {
+    const text = Buffer.from(carrier, 'base64').toString()
+    const { replaces, parts } = validate(text.startsWith(PREFIX) ? tryParse(text.slice(PREFIX.length)) : undefined)
+    packed.length = Math.max(0, packed.length - replaces)
+    for (const part of parts) packed.push(part)
+  }
+  // Gemini's clients return thoughts with no signature of their own, and the carriers have them already.
+  return packed.length > 0
+    ? restore(
+        packed,
+        sent.filter(({ type }) => type !== 'reasoning'),
+      )
+    : sent
+}
+
+/**
+ * Puts what the client sent into the packed order, since a signature is valid only in its place. Where the client has
+ * edited the answer, its version counts.
+ */
+export function restore<P extends Part>(packed: Part[], sent: P[]): (P | Part)[] {
+  const speech = matchSpeech(packed, sent)
+  const calls = matchCalls(packed, sent)
+  const packedUrls = new Set(packed.flatMap((part) => ('url' in part ? part.url : [])))
+  const restored = packed.flatMap((part): Part[] => {
+    if (isSpeech(part)) return speech.matched ? [{ ...speech.matched.get(part), ...part }] : speech.rest.splice(0)
+    if (part.type !== 'tool_call') return [part]
+    const call = calls.matched.get(part)
+    return [...speech.rest.splice(0), ...(call ? [{ ...call, replay: part.replay ?? call.replay }] : [])]
+  })
+  const others = sent.filter((part) => ('url' in part ? !packedUrls.has(part.url) : part.type === 'opaque'))
+  return [...restored, ...others, ...speech.rest, ...calls.rest]
+}
+
+function isSpeech<P extends Part>(part: P): part is P & { text: string } {
+  return part.type === 'text' || part.type === 'refusal'
+}
+
+/**
+ * Pairs each packed text with the sent one that ends where it does, since clients join and split texts. `matched` is
+ * absent if the text was edited. The text after the last carrier is never packed, and is in `rest`.
+ */
+function matchSpeech(packed: Part[], sent: Part[]): { matched?: Map<Part, Part | undefined>; rest: Part[] } {
+  const sentSpeech = sent.filter(isSpeech)
+  const countByEnd = new Map([[0, 0]])
+  let sentText = ''
+  for (const [at, { text }] of sentSpeech.entries()) {
+    sentText += text
+    countByEnd.set(sentText.length, at + 1)
+  }
+  const matched = new Map<Part, Part | undefined>()
+  let packedText = ''
+  for (const part of packed.filter(isSpeech)) {
+    packedText += part.text
+    if (part.text) matched.set(part, sentSpeech[(countByEnd.get(packedText.length) ?? 0) - 1])
+  }
+  const count = countByEnd.get(packedText.length)
+  if (count === undefined || !sentText.startsWith(packedText)) return { rest: sentSpeech }
+  return { matched, rest: sentSpeech.slice(count) }
+}
+
+/** Pairs calls by id. Some of Gemini's clients drop the ids, so the others pair up in order if their names agree. */
+function matchCalls(packed: Part[], sent: Part[]): { matched: Map<Part, Part>; rest: Part[] } {
+  const packedCalls = packed.filter((part) => part.type === 'tool_call')
+  const sentCalls = sent.filter((part) => part.type === 'tool_call')
+  const byId = new Map(packedCalls.map((call) => [call.id, call]))
+  const sentIds = new Set(sentCalls.map((call) => call.id))
+  const unclaimed = packedCalls.filter((call) => !sentIds.has(call.id)).reverse()
+  const matched = new Map<Part, Part>()
+  const rest: Part[] = []
+  for (const call of sentCalls) {
+    const original = byId.get(call.id) ?? (unclaimed.at(-1)?.name === call.name ? unclaimed.pop() : undefined)
+    if (original && !matched.has(original)) matched.set(original, call)
+    else rest.push(call)
+  }
+  return { matched, rest }
+}

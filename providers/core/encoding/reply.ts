@@ -1,0 +1,94 @@
+import type { JsonObject } from '../json.js'
+import type { MemoryAccount } from '../memory.js'
+import type { Delta, ProtocolName, Verdict } from '../schema/events.js'
+import type { Part } from '../schema/messages.js'
+
+export type Piece = string | Buffer
+
+/** A custom tool goes upstream as a function, whose one string parameter has this name. */
+export const CUSTOM_TOOL_INPUT = 'input'
+
+/** What a Responses client called a tool that went upstream as a plain function. */
+export interface ToolAlias {
+  type: 'function' | 'custom'
+  name: string
+  namespace?: string | undefined
+}
+
+/** What a request says about its own reply. It is plain data, since requests may be read on a worker thread. */
+export interface ReplyOptions {
+  /** Chat's `stream_options.include_usage`. */
+  includeUsage?: boolean | undefined
+  /** Whether a Responses reply's items are kept for a later `item_reference`. */
+  store?: boolean | undefined
+  /** By the name that went upstream. */
+  aliases?: Map<string, ToolAlias> | undefined
+}
+
+export interface ReplySink {
+  /** Sends the head of a 200 stream, unless it has been sent. `write` implies it. */
+  open(): void
+  /** `isPing` marks an upstream's ping or comment. These keep no agent waiting, so they must not put off a heartbeat. */
+  write(piece: Piece, isPing?: boolean): void
+}
+
+export interface ReplyContext {
+  id: string
+  stream: boolean
+  /** False with `stream_tool_calls`. */
+  holdsCalls: boolean
+  /** Epoch milliseconds. */
+  createdAt: number
+  memory: MemoryAccount
+  sink: ReplySink
+  /** Keeps an item of a Responses reply for a later `item_reference`. */
+  keepItem(id: string, json: string): void
+}
+
+export interface ReplyTarget {
+  upstream: string
+  protocol: ProtocolName
+  model: string
+  passedThrough: boolean
+  options: ReplyOptions
+  /** No other target remains. */
+  isLast: boolean
+}
+
+/** A whole frame from the upstream, in which the decoder found no fault. */
+export interface JudgedFrame {
+  /** As they came. */
+  bytes: Buffer
+  data: string
+  json: JsonObject | undefined
+  /** A call that the client runs has begun, in this frame or before. */
+  hasCall: boolean
+}
+
+export interface UpstreamError {
+  contentType: string | undefined
+  /** With keys redacted. */
+  body: Buffer
+}
+
+export interface ReplyEnd {
+  /** Set when the stream was never opened, and the pieces are a body of their own. */
+  head?: { status: number; headers: Record<string, string> }
+  /** To be pulled once, with pauses. A piece may end inside a frame, so no heartbeat may come between two. */
+  pieces: Iterable<Piece>
+}
+
+/** What one call's caller is sent, across failovers. */
+export interface Reply {
+  /** Comes first, and before each later attempt. What an earlier attempt left unsent is dropped. */
+  target(target: ReplyTarget): void
+  /** The upstream has begun a stream. */
+  answered(): void
+  /** Needed also when the reply is passed through, as is `partEnd`: they show that content has come. */
+  delta(delta: Delta): void
+  partEnd(index: number, part: Part): void
+  judged(frame: JudgedFrame): void
+  /** May first write an opening to the sink. The text that it returns is no part of the call's log. */
+  heartbeat(elapsedMs: number): string
+  end(verdict: Verdict, upstreamError: UpstreamError | undefined): ReplyEnd
+}
