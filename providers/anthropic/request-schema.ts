@@ -1,6 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox'
 import { Places } from '../core/reading/places.js'
 import {
+  CacheControl,
   Content,
   Name,
   OnlyTypes,
@@ -15,10 +16,10 @@ import { MediaUrl } from '../core/schema/messages.js'
 import { Effort, Request } from '../core/schema/request.js'
 
 const { Literal, Object: Open } = Type
-const cache_control = OptionalObject
+const cache_control = CacheControl
 
 const TextBlock = Open({ type: Literal('text'), text: Text, cache_control })
-const Base64Source = Open({ type: Literal('base64'), media_type: Name, data: Type.String() })
+const Base64Source = Open({ type: Literal('base64'), media_type: Name, data: Text })
 const UrlSource = Open({ type: Literal('url'), url: MediaUrl })
 const ImageBlock = Open({ type: Literal('image'), source: Tagged('type', [Base64Source, UrlSource]), cache_control })
 const DocumentBlock = Open({
@@ -26,7 +27,7 @@ const DocumentBlock = Open({
   source: Tagged('type', [
     Base64Source,
     UrlSource,
-    Open({ type: Literal('text'), data: Type.String() }),
+    Open({ type: Literal('text'), data: Text }),
     Open({ type: Literal('content'), content: Content(Tagged('type', [TextBlock, ImageBlock])) }),
   ]),
   title: OptionalString,
@@ -92,7 +93,7 @@ const Message = Tagged('role', [
 const Tool = Open({
   type: Nullish(Type.String({ description: "Any type but `custom` is one of Anthropic's own tools." })),
   name: Nullish(Name),
-  description: OptionalString,
+  description: Nullish(Text),
   input_schema: OptionalObject,
   strict: OptionalBoolean,
   defer_loading: OptionalBoolean,
@@ -119,6 +120,7 @@ export const MessagesRequest = Open({
   max_tokens,
   temperature,
   top_p,
+  top_k: Nullish(Type.Integer({ minimum: 0 })),
   stop_sequences: Nullish(Type.Array(Type.String())),
   thinking: Nullish(Open({ type: Name, budget_tokens: Nullish(Type.Integer({ minimum: 0 })) })),
   output_config: Nullish(OutputConfig),
@@ -135,8 +137,12 @@ export const MESSAGES_PLACES = Places.of({
     'messages[].content[].text',
     'messages[].content[].content',
     'messages[].content[].content[].text',
+    'messages[].content[].source.data',
+    'messages[].content[].content[].source.data',
+    'tools[].description',
   ],
   raw: ['messages[].content[].input'],
+  exact: ['tools[].input_schema', 'output_config.format.schema'],
 })
 
 export type InputBlock = Static<typeof InputBlock>

@@ -1,4 +1,5 @@
 import type { TSchema } from '@sinclair/typebox'
+import { isPlainObject } from '../core/building/json-bytes.js'
 import { isObject, type JsonObject } from '../core/json.js'
 
 /**
@@ -47,7 +48,7 @@ export function toJsonSchema(schema: JsonObject): JsonObject {
 function convert(keyword: string, value: unknown): unknown {
   if (keyword === 'type') return eachOf(value, (type) => (typeof type === 'string' ? type.toLowerCase() : type))
   if (SUBSCHEMAS.has(keyword)) return eachOf(value, subschema)
-  if (SCHEMA_MAPS.has(keyword) && isObject(value)) {
+  if (SCHEMA_MAPS.has(keyword) && isPlainObject(value)) {
     return Object.fromEntries(Object.entries(value).map(([name, schema]) => [name, subschema(schema)]))
   }
   // Google writes 64-bit integers as strings.
@@ -55,7 +56,7 @@ function convert(keyword: string, value: unknown): unknown {
 }
 
 function subschema(value: unknown): unknown {
-  return isObject(value) ? toJsonSchema(value) : value
+  return isPlainObject(value) ? toJsonSchema(value) : value
 }
 
 function eachOf(value: unknown, change: (one: unknown) => unknown): unknown {
@@ -65,5 +66,9 @@ function eachOf(value: unknown, change: (one: unknown) => unknown): unknown {
 function orNull(schema: JsonObject): JsonObject {
   if (Array.isArray(schema.anyOf)) return { ...schema, anyOf: [...schema.anyOf, { type: 'null' }] }
   if (typeof schema.type !== 'string') return schema
-  return { ...schema, type: [schema.type, 'null'], enum: Array.isArray(schema.enum) ? [...schema.enum, null] : undefined }
+  return {
+    ...schema,
+    type: [schema.type, 'null'],
+    enum: Array.isArray(schema.enum) ? [...schema.enum, null] : undefined,
+  }
 }

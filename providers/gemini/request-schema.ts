@@ -1,6 +1,14 @@
 import { type Static, Type } from '@sinclair/typebox'
 import { Places } from '../core/reading/places.js'
-import { Name, OptionalBoolean, OptionalObject, OptionalString, RawObject, Text } from '../core/reading/schema.js'
+import {
+  Name,
+  OptionalBoolean,
+  OptionalObject,
+  OptionalString,
+  Penalty,
+  RawObject,
+  Text,
+} from '../core/reading/schema.js'
 import { Nullish } from '../core/schema/kit.js'
 import { MediaUrl } from '../core/schema/messages.js'
 import { Request } from '../core/schema/request.js'
@@ -8,7 +16,7 @@ import { Request } from '../core/schema/request.js'
 const { Object: Open } = Type
 
 const media = {
-  inlineData: Nullish(Open({ mimeType: Name, data: Type.String(), displayName: OptionalString })),
+  inlineData: Nullish(Open({ mimeType: Name, data: Text, displayName: OptionalString })),
   fileData: Nullish(Open({ mimeType: OptionalString, fileUri: MediaUrl, displayName: OptionalString })),
 }
 
@@ -50,9 +58,14 @@ export const GenerationConfig = Open({
   maxOutputTokens: max_tokens,
   temperature,
   topP: top_p,
+  topK: Nullish(Type.Number({ minimum: 0 })),
+  frequencyPenalty: Penalty,
+  presencePenalty: Penalty,
+  seed: Nullish(Type.Integer()),
   stopSequences: Nullish(Type.Array(Type.String())),
   candidateCount: Nullish(Type.Integer()),
   responseMimeType: OptionalString,
+  responseModalities: Nullish(Type.Array(Type.String())),
   responseSchema: OptionalObject,
   responseJsonSchema: OptionalObject,
   thinkingConfig: Nullish(
@@ -73,13 +86,25 @@ export const GeminiRequest = Open({
   generationConfig: Nullish(GenerationConfig),
 })
 
-/** Every spelling that `normalize` takes must be here, or an object would be read as the place of a raw one. */
-const parts = ['contents', 'contents[]'].flatMap((content) => [`${content}.parts`, `${content}.parts[]`])
-const rawFields = ['functionCall.args', 'function_call.args', 'functionResponse.response', 'function_response.response']
+/** `normalize` makes each spelling the first, so a raw object must be known under all of them. */
+const CONTENTS = ['contents[]', 'contents', 'systemInstruction', 'system_instruction']
+const RAW_FIELDS = [
+  'functionCall.args',
+  'function_call.args',
+  'functionResponse.response',
+  'function_response.response',
+]
+const PARTS = CONTENTS.flatMap((content) => [`${content}.parts[]`, `${content}.parts`])
 
 export const GEMINI_PLACES = Places.of({
-  text: ['systemInstruction.parts[].text', 'contents[].parts[].text'],
-  raw: parts.flatMap((part) => rawFields.map((field) => `${part}.${field}`)),
+  text: [
+    'systemInstruction.parts[].text',
+    'contents[].parts[].text',
+    'contents[].parts[].inlineData.data',
+    'contents[].parts[].functionResponse.parts[].inlineData.data',
+  ],
+  exact: ['tools[].functionDeclarations[].parametersJsonSchema', 'generationConfig.responseJsonSchema'],
+  raw: PARTS.flatMap((part) => RAW_FIELDS.map((field) => `${part}.${field}`)),
 })
 
 export type GeminiPart = Static<typeof GeminiPart>

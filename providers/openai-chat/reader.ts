@@ -1,69 +1,149 @@
-import type { Target } from '../core/protocol.js'
-import type { InputPart, Message, Part } from '../core/schema/messages.js'
-import type { Request } from '../core/schema/request.js'
+import {
+  anyOrigin,
+  type PromptRequest,
+  type Replay,
+  type RequestInput,
+  type RequestMessage,
+  type RequestPart,
+} from '../core/building/prompt-request.js'
+import type { Text } from '../core/building/text.js'
+import { restore } from '../core/encoding/replay.js'
+import type { JsonObject } from '../core/json.js'
+import type { RequestReader, Translated } from '../core/reading/api.js'
+import { Transcript } from '../core/reading/transcript.js'
+import { invalid } from '../core/rejection.js'
+import { validator } from '../core/schema/validate.js'
 import { extraFor } from './extra-fields.js'
-import { restore, unpackDetails } from './reasoning-details.js'
-import type { AssistantMessage, ChatMessage, InputPart as ChatPart, ChatRequest } from './request-schema.js'
+import { unpackDetails } from './reasoning-details.js'
+import { type AssistantMessage, CHAT_PLACES, type ChatMessage, ChatRequest, type InputPart } from './request-schema.js'
 
-/** Translates a Chat Completions request into the unified one. Throws a `Rejection`. */
-export function toRequest(chat: ChatRequest, target: Target): Request {
+const validate = validator(ChatRequest, 'The body', invalid)
+
+const NAMES = {
+  reasoning: 'reasoning_effort',
+  'reasoning.effort': 'reasoning_effort',
+  output_schema: 'response_format',
+  json_mode: 'response_format json_object',
+}
+const COMPLETION_NAMES = { ...NAMES, max_tokens: 'max_completion_tokens' }
+
+export const chatReader: RequestReader = {
+  places: CHAT_PLACES,
+  read: (body) => translate(body.parse(validate)),
+}
+
+function translate(chat: ChatRequest): Translated {
   const { tool_choice: choice, response_format: format, reasoning_effort: effort } = chat
-  return {
-    model: chat.model,
-    messages: chat.messages.map((message) => toMessage(message, target)),
-    tools: chat.tools?.map(({ function: { name, description, parameters, strict } }) => ({
-      name,
-      description,
-      parameters: parameters ?? { type: 'object', properties: {} },
-      strict,
+  const transcript = new Transcript('messages')
+  for (const [at, message] of chat.messages.entries()) transcript.add(toMessage(message, at, transcript), at)
+  const schema = format?.type === 'json_schema' ? format.json_schema : undefined
+  const names = chat.max_completion_tokens ? COMPLETION_NAMES : NAMES
+  const request: PromptRequest = {
+    messages: transcript.messages,
+    tools: chat.tools?.map(({ function: tool, cache_control }) => ({
+      name: tool.name,
+      description: tool.description,
+      parameters: tool.parameters ?? { type: 'object', properties: {} },
+      strict: tool.strict,
+      cache_control: cache_control ?? tool.cache_control,
     })),
     tool_choice: choice && typeof choice === 'object' ? { name: choice.function.name } : choice,
     parallel_tool_calls: chat.parallel_tool_calls,
     max_tokens: chat.max_completion_tokens ?? chat.max_tokens,
     temperature: chat.temperature,
     top_p: chat.top_p,
+    top_k: chat.top_k,
+    frequency_penalty: chat.frequency_penalty,
+    presence_penalty: chat.presence_penalty,
+    verbosity: chat.verbosity,
+    seed: chat.seed,
     stop: chat.stop,
     reasoning: effort ? { effort } : undefined,
-    output_schema: format?.type === 'json_schema' ? format.json_schema.schema : undefined,
-    extra: extraFor(chat, target),
-    stream: chat.stream === true,
+    output_schema: schema?.schema,
+    output_format: schema && { name: schema.name, description: schema.description, strict: schema.strict },
+    json_mode: format?.type === 'json_object',
+    cache_control: chat.cache_control,
+    prompt_cache_key: chat.prompt_cache_key,
+    safety_identifier: chat.safety_identifier,
+    service_tier: chat.service_tier,
+    translation: { lenient: false, names, locate: transcript.locate },
   }
+  const reply = { includeUsage: chat.stream_options?.include_usage === true }
+  return { request, leftOut: [], reply, extraFor: (target) => extraFor(chat, target) }
 }
 
-function toMessage(message: ChatMessage, target: Target): Message {
+function toMessage(message: ChatMessage, at: number, transcript: Transcript): RequestMessage {
+  const { cache_control } = message
   switch (message.role) {
     case 'system':
     case 'developer':
-      return { role: 'system', content: message.content }
+      return { role: 'system', content: message.content, name: message.name, cache_control }
     case 'user':
-      return { role: 'user', content: toInput(message.content) }
-    case 'tool':
-      return { role: 'tool', tool_call_id: message.tool_call_id, content: toInput(message.content ?? '') }
+      return { role: 'user', content: toInput(message.content, at, transcript), name: message.name, cache_control }
+    case 'tool': {
+      const content = toInput(message.content ?? '', at, transcript)
+      return { role: 'tool', tool_call_id: message.tool_call_id, content, cache_control }
+    }
     case 'assistant':
-      return { role: 'assistant', content: toOutput(message, target) }
+      return { role: 'assistant', content: toOutput(message, at, transcript), name: message.name, cache_control }
   }
 }
 
-function toInput(content: string | ChatPart[]): string | InputPart[] {
-  if (typeof content === 'string') return content
-  return content.map((part): InputPart => {
+function toInput(content: Text | InputPart[], at: number, transcript: Transcript): Text | RequestInput[] {
+  if (!Array.isArray(content)) return content
+  return content.map((part, index): RequestInput => {
     if (part.type === 'text') return part
-    if (part.type === 'file') return { type: 'file', url: part.file.file_data, name: part.file.filename }
-    return { type: 'image', url: typeof part.image_url === 'string' ? part.image_url : part.image_url.url }
+    const { cache_control } = part
+    const field = `messages[${at}].content[${index}].${part.type}`
+    if (part.type === 'file') {
+      return transcript.place(
+        { type: 'file', url: part.file.file_data, name: part.file.filename, cache_control },
+        field,
+      )
+    }
+    const image = typeof part.image_url === 'object' && 'url' in part.image_url ? part.image_url : undefined
+    const url = image?.url ?? (part.image_url as Text)
+    return transcript.place({ type: 'image', url, detail: image?.detail, cache_control }, field)
   })
 }
 
-function toOutput(message: AssistantMessage, target: Target): Part[] {
-  const { content, refusal, reasoning_content: reasoning } = message
-  const texts = typeof content === 'string' ? [content] : content?.map((p) => (p.type === 'text' ? p.text : p.refusal))
-  const parts = (texts ?? []).map((text): Part => ({ type: 'text', text }))
-  if (refusal) parts.push({ type: 'refusal', text: refusal })
-  for (const { id, function: call } of message.tool_calls ?? []) {
-    parts.push({ type: 'tool_call', id, name: call.name, arguments: call.arguments || '{}' })
+function toOutput(message: AssistantMessage, at: number, transcript: Transcript): RequestPart[] {
+  const parts = speechOf(message)
+  for (const [index, { id, function: call, extra_content, cache_control }] of (message.tool_calls ?? []).entries()) {
+    const replay = extra_content && untagged({ extra_content })
+    const part = {
+      type: 'tool_call',
+      id,
+      name: call.name,
+      arguments: call.arguments ?? '',
+      replay,
+      cache_control,
+    } as const
+    parts.push(transcript.place(part, `messages[${at}].tool_calls[${index}]`))
   }
-  const packed = message.reasoning_details && unpackDetails(message.reasoning_details)
+  const { reasoning_content: text, reasoning_details } = message
+  const packed = reasoning_details && unpackDetails(reasoning_details)
   if (packed) return restore(packed, parts)
-  if (!reasoning || target.protocol !== 'openai-chat') return parts
-  // Its origin is unknown, so it reaches only the servers that always want their reasoning back.
-  return [{ type: 'reasoning', text: reasoning, replay: { origin: target.origin, data: {} } }, ...parts]
+  if (typeof text !== 'string' && !reasoning_details?.length) return parts
+  const replay = untagged({ field: typeof text === 'string' ? 'reasoning_content' : undefined, reasoning_details })
+  return [{ type: 'reasoning', text: text ?? '', replay }, ...parts]
+}
+
+function speechOf({ content, refusal, extra_content }: AssistantMessage): RequestPart[] {
+  const parts: RequestPart[] = Array.isArray(content)
+    ? content.map((part) =>
+        part.type === 'text'
+          ? { type: 'text', text: part.text, cache_control: part.cache_control }
+          : { type: 'text', text: part.refusal },
+      )
+    : []
+  if (content && !Array.isArray(content)) parts.push({ type: 'text', text: content })
+  if (refusal) parts.push({ type: 'refusal', text: refusal })
+  if (extra_content) parts.push({ type: 'text', text: '', replay: untagged({ extra_content }) })
+  return parts
+}
+
+/** What a client has from a Chat server itself goes to any Chat upstream as it came. */
+function untagged(data: JsonObject): Replay {
+  return { origin: anyOrigin('openai-chat'), data }
 }

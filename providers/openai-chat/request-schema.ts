@@ -1,59 +1,94 @@
-import { type Static, type TSchema, Type } from '@sinclair/typebox'
+import { type Static, Type } from '@sinclair/typebox'
+import { Places } from '../core/reading/places.js'
+import {
+  CacheControl,
+  Content,
+  Name,
+  OptionalBoolean,
+  OptionalObject,
+  OptionalString,
+  Penalty,
+  Seed,
+  Text,
+  Url,
+  Verbosity,
+} from '../core/reading/schema.js'
 import { AnyObject, Nullish, OneOfTypes, Tagged, Words } from '../core/schema/kit.js'
-import { MediaUrl } from '../core/schema/messages.js'
 import { Effort, Request, Tool } from '../core/schema/request.js'
 
-// Objects here are open, because clients send back whatever their SDK added to a message.
 const { Literal, Object: Open } = Type
-const name = Type.String({ minLength: 1 })
+const cache_control = CacheControl
 
-const TextPart = Open({ type: Literal('text'), text: Type.String() })
+const TextPart = Open({ type: Literal('text'), text: Text, cache_control })
 const RefusalPart = Open({ type: Literal('refusal'), refusal: Type.String() })
 const InputPart = Tagged('type', [
   TextPart,
-  Open({ type: Literal('image_url'), image_url: OneOfTypes(MediaUrl, Open({ url: MediaUrl })) }),
-  Open({ type: Literal('file'), file: Open({ file_data: MediaUrl, filename: Nullish(Type.String()) }) }),
+  Open({
+    type: Literal('image_url'),
+    image_url: OneOfTypes(Url, Open({ url: Url, detail: OptionalString })),
+    cache_control,
+  }),
+  Open({ type: Literal('file'), file: Open({ file_data: Url, filename: OptionalString }), cache_control }),
 ])
 
-function Content<T extends TSchema>(part: T) {
-  return OneOfTypes(Type.String(), Type.Array(part))
-}
+const ToolCall = Open({
+  id: Name,
+  function: Open({ name: Name, arguments: Nullish(Text) }),
+  extra_content: OptionalObject,
+  cache_control,
+})
+
+const common = { name: OptionalString, cache_control }
 
 const AssistantMessage = Open({
   role: Literal('assistant'),
   content: Nullish(Content(Tagged('type', [TextPart, RefusalPart]))),
-  refusal: Nullish(Type.String()),
-  tool_calls: Nullish(Type.Array(Open({ id: name, function: Open({ name, arguments: Nullish(Type.String()) }) }))),
-  reasoning_content: Nullish(Type.String()),
+  refusal: OptionalString,
+  tool_calls: Nullish(Type.Array(ToolCall)),
+  reasoning_content: OptionalString,
   reasoning_details: Nullish(Type.Array(AnyObject())),
+  extra_content: OptionalObject,
+  ...common,
 })
 
 const ChatMessage = Tagged('role', [
-  Open({ role: Literal('system'), content: Content(Tagged('type', [TextPart])) }),
-  Open({ role: Literal('developer'), content: Content(Tagged('type', [TextPart])) }),
-  Open({ role: Literal('user'), content: Content(InputPart) }),
+  Open({ role: Literal('system'), content: Content(Tagged('type', [TextPart])), ...common }),
+  Open({ role: Literal('developer'), content: Content(Tagged('type', [TextPart])), ...common }),
+  Open({ role: Literal('user'), content: Content(InputPart), ...common }),
   AssistantMessage,
-  Open({ role: Literal('tool'), content: Nullish(Content(InputPart)), tool_call_id: Type.String() }),
+  Open({ role: Literal('tool'), content: Nullish(Content(InputPart)), tool_call_id: Type.String(), cache_control }),
 ])
 
 const ChatTool = Tagged('type', [
-  Open({ type: Literal('function'), function: Open({ ...Tool.properties, parameters: Nullish(AnyObject()) }) }),
+  Open({
+    type: Literal('function'),
+    function: Open({ ...Tool.properties, parameters: OptionalObject, cache_control }),
+    cache_control,
+  }),
 ])
 
 const ResponseFormat = Tagged('type', [
   Open({ type: Literal('text') }),
   Open({ type: Literal('json_object') }),
-  Open({ type: Literal('json_schema'), json_schema: Open({ schema: AnyObject() }) }),
+  Open({
+    type: Literal('json_schema'),
+    json_schema: Open({
+      schema: AnyObject(),
+      name: OptionalString,
+      description: OptionalString,
+      strict: OptionalBoolean,
+    }),
+  }),
 ])
 
-const { model, parallel_tool_calls, max_tokens, temperature, top_p, stop } = Request.properties
+const { parallel_tool_calls, max_tokens, temperature, top_p, stop } = Request.properties
 
-/** The fields that are mapped. `fields.ts` says what becomes of the others. */
+/** The fields of a Chat request that are translated. `extra-fields.ts` says what becomes of the others. */
 export const ChatRequest = Open({
-  model,
+  model: Name,
   messages: Type.Array(ChatMessage, { minItems: 1 }),
   tools: Nullish(Type.Array(ChatTool)),
-  tool_choice: Nullish(OneOfTypes(Words(['auto', 'none', 'required']), Open({ function: Open({ name }) }))),
+  tool_choice: Nullish(OneOfTypes(Words(['auto', 'none', 'required']), Open({ function: Open({ name: Name }) }))),
   parallel_tool_calls,
   response_format: Nullish(ResponseFormat),
   reasoning_effort: Nullish(Effort),
@@ -61,9 +96,29 @@ export const ChatRequest = Open({
   max_completion_tokens: max_tokens,
   temperature,
   top_p,
+  top_k: Nullish(Type.Number()),
+  frequency_penalty: Penalty,
+  presence_penalty: Penalty,
+  verbosity: Verbosity,
+  seed: Seed,
   stop,
-  stream: Nullish(Type.Boolean()),
-  stream_options: Nullish(Open({ include_usage: Nullish(Type.Boolean()) })),
+  cache_control,
+  prompt_cache_key: OptionalString,
+  safety_identifier: OptionalString,
+  service_tier: OptionalString,
+  stream: OptionalBoolean,
+  stream_options: Nullish(Open({ include_usage: OptionalBoolean })),
+})
+
+export const CHAT_PLACES = Places.of({
+  text: [
+    'messages[].content',
+    'messages[].content[].text',
+    'messages[].content[].image_url.url',
+    'messages[].content[].file.file_data',
+    'messages[].tool_calls[].function.arguments',
+  ],
+  exact: ['seed', 'tools[].function.parameters', 'response_format.json_schema.schema'],
 })
 
 export type InputPart = Static<typeof InputPart>

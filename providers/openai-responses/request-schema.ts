@@ -8,10 +8,11 @@ import {
   OptionalObject,
   OptionalString,
   Text,
+  Url,
+  Verbosity,
   When,
 } from '../core/reading/schema.js'
 import { AnyObject, Nullish, OneOfTypes, Tagged, Words } from '../core/schema/kit.js'
-import { MediaUrl } from '../core/schema/messages.js'
 import { Effort, Request } from '../core/schema/request.js'
 
 const { Literal, Object: Open } = Type
@@ -46,11 +47,11 @@ const ContentPart = Tagged('type', [
   Open({ type: Literal('input_text'), text: Text }),
   Open({ type: Literal('output_text'), text: Text }),
   Open({ type: Literal('refusal'), refusal: Type.String() }),
-  Open({ type: Literal('input_image'), image_url: Nullish(MediaUrl), detail: OptionalString }),
+  Open({ type: Literal('input_image'), image_url: Nullish(Url), detail: OptionalString }),
   Open({
     type: Literal('input_file'),
-    file_data: Nullish(MediaUrl),
-    file_url: Nullish(MediaUrl),
+    file_data: Nullish(Url),
+    file_url: Nullish(Url),
     filename: OptionalString,
   }),
 ])
@@ -72,18 +73,24 @@ const HOSTED_ITEMS = [
 
 const TypedItem = Tagged('type', [
   Open({ type: Literal('message'), ...message }),
-  Open({ type: Literal('reasoning'), encrypted_content: OptionalString }),
-  Open({ type: Literal('function_call'), ...call, arguments: OptionalString }),
+  Open({
+    type: Literal('reasoning'),
+    summary: Nullish(Type.Array(Open({ text: Type.String() }))),
+    encrypted_content: OptionalString,
+  }),
+  Open({ type: Literal('function_call'), ...call, arguments: Nullish(Text) }),
   Open({ type: Literal('function_call_output'), ...result }),
   Open({ type: Literal('custom_tool_call'), ...call, input: Type.String() }),
   Open({ type: Literal('custom_tool_call_output'), ...result }),
-  Open({ type: Literal('tool_search_call'), ...search, arguments: Type.Optional(Type.Unknown()) }),
+  Open({ type: Literal('tool_search_call'), ...search, arguments: Nullish(OneOfTypes(Text, AnyObject())) }),
   Open({ type: Literal('tool_search_output'), ...search, tools: Type.Array(Tool) }),
   Open({ type: Literal('additional_tools'), tools: Type.Array(Tool) }),
   Open({ type: Literal('item_reference'), id: Name }),
   ...OnlyTypes(HOSTED_ITEMS),
 ])
-const UntypedMessage = Type.Unsafe<Static<ReturnType<typeof Open<typeof message>>> & { type?: undefined }>(Open(message))
+const UntypedMessage = Type.Unsafe<Static<ReturnType<typeof Open<typeof message>>> & { type?: undefined }>(
+  Open(message),
+)
 const Item = When(Open({ type: Type.Unknown() }), TypedItem, UntypedMessage)
 
 const Chosen = Open({ type: Name, name: OptionalString, namespace: OptionalString })
@@ -103,7 +110,7 @@ const Format = Tagged('type', [
     strict: OptionalBoolean,
   }),
 ])
-export const TextConfig = Open({ format: Nullish(Format), verbosity: OptionalString })
+export const TextConfig = Open({ format: Nullish(Format), verbosity: Verbosity })
 export const ReasoningConfig = Open({ effort: Nullish(Effort), summary: OptionalString })
 
 const { parallel_tool_calls, max_tokens, temperature, top_p } = Request.properties
@@ -130,7 +137,18 @@ export const ResponsesRequest = Open({
 })
 
 export const RESPONSES_PLACES = Places.of({
-  text: ['instructions', 'input', 'input[].content', 'input[].content[].text', 'input[].output', 'input[].output[].text'],
+  text: [
+    'instructions',
+    'input',
+    'input[].arguments',
+    ...['input[].content', 'input[].output'].flatMap((content) => [
+      content,
+      `${content}[].text`,
+      `${content}[].image_url`,
+      `${content}[].file_data`,
+    ]),
+  ],
+  exact: ['tools[].parameters', 'text.format.schema'],
 })
 
 export type ClientTool = Static<typeof ClientTool>

@@ -1,14 +1,15 @@
 import { isUtf8 } from 'node:buffer'
 import { randomUUID } from 'node:crypto'
+import { JsonSlice, RawJson } from '../building/json-bytes.js'
 import { isObject, type JsonObject } from '../json.js'
 import { invalid } from '../rejection.js'
-import { type LongText, TextSlice } from '../text-slice.js'
 import type { Places } from './places.js'
 import { type Child, type Span, scanJson } from './scanner.js'
 
 /** Stands for a cut during `JSON.parse`. No caller can know it, since it never leaves this file. */
 const MARK = randomUUID().slice(-12)
-const QUOTE = 0x22
+const STAND_IN_LENGTH = 32
+const [OPEN_OBJECT, COLON] = Buffer.from('{:')
 
 /** The JSON text of new values by key. `undefined` removes the key. */
 export type Changes = Record<string, Buffer | string | undefined>
@@ -23,7 +24,7 @@ export class JsonBody {
     if (!isUtf8(bytes)) throw invalid(`The body is not UTF-8 text${encodingHint(bytes)}`)
     const text = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes
     const body = new JsonBody(text, places)
-    if (text.find((byte) => byte > 0x20) !== 0x7b) throw invalid('The body must be an object')
+    if (text.find((byte) => byte > 0x20) !== OPEN_OBJECT) throw invalid('The body must be an object')
     return body
   }
 
@@ -63,46 +64,55 @@ export class JsonBody {
   }
 
   /**
-   * The whole value, with a `TextSlice` for each long text and a `Buffer` for each raw object in `places`. `validate`
-   * runs before these are put in, and sees some string and some object in their stead.
+   * The whole value, with a `JsonSlice`, a `Buffer` or a `RawJson` wherever `places` asks for one. `validate` runs
+   * before these are put in: it sees an object for a `Buffer`, and for the others a string that starts like theirs.
    */
   parse<T>(validate: (value: unknown) => T): T {
     let json = ''
     let from = 0
     for (const [index, { start, end }] of this.#cuts.entries()) {
-      json += this.bytes.toString('utf8', from, start)
-      json += this.bytes[start] === QUOTE ? `"${MARK}${index}"` : `{"cut":${index}}`
+      json += this.bytes.toString('utf8', from, start) + this.#standIn(start, index)
       from = end
     }
     const value = validate(JSON.parse(json + this.bytes.toString('utf8', from)))
     return this.places && this.#cuts.length > 0 ? (this.#restore(value, this.places) as T) : value
   }
 
+  #standIn(start: number, index: number): string {
+    if (this.bytes[start] === OPEN_OBJECT) return `{"cut":${index}}`
+    const { bytes } = this
+    // Schemas check a URL's scheme, and base64 is most of a request that has an image.
+    const mayBeUrl = bytes[start + 5] === COLON || bytes[start + 6] === COLON
+    const scheme = mayBeUrl && /^"(data:|https:\\?\/\\?\/)/.exec(bytes.toString('latin1', start, start + 11))?.[1]
+    return `"${scheme || ''}${MARK}${index}"`
+  }
+
   #restore(value: unknown, places: Places): unknown {
     if (typeof value === 'string') {
-      return places.isText && value.startsWith(MARK) ? longText(this.#cut(Number(value.slice(MARK.length)), 1)) : value
+      const at = value.length < STAND_IN_LENGTH ? value.indexOf(MARK) : -1
+      if (at < 0) return value
+      const { start, end } = this.#cuts[Number(value.slice(at + MARK.length))] as Span
+      if (places.isExact) return new RawJson(this.bytes.toString('latin1', start, end))
+      return new JsonSlice([this.bytes.subarray(start + 1, end - 1)])
     }
     if (Array.isArray(value)) {
       const { items } = places
       if (items) for (let at = 0; at < value.length; at++) value[at] = this.#restore(value[at], items)
     } else if (isObject(value)) {
-      if (places.isRaw) return this.#cut(value.cut as number, 0)
-      this.#restoreKeys(value, places)
+      if (places.isRaw) {
+        const { start, end } = this.#cuts[value.cut as number] as Span
+        return this.bytes.subarray(start, end)
+      }
+      if (places.isExact) for (const key of Object.keys(value)) this.#restoreKey(value, key, places)
+      else for (const inner of places.keys) this.#restoreKey(value, inner.key, inner.places)
     }
     return value
   }
 
-  #restoreKeys(object: JsonObject, { keys }: Places): void {
-    for (const { key, places } of keys) {
-      const value = object[key]
-      const restored = value && this.#restore(value, places)
-      if (restored !== value) object[key] = restored
-    }
-  }
-
-  #cut(index: number, margin: number): Buffer {
-    const { start, end } = this.#cuts[index] as Span
-    return this.bytes.subarray(start + margin, end - margin)
+  #restoreKey(object: JsonObject, key: string, places: Places): void {
+    const value = object[key]
+    const restored = value && this.#restore(value, places)
+    if (restored !== value) object[key] = restored
   }
 
   #member(key: string): Child | undefined {
@@ -115,15 +125,6 @@ export function concat(pieces: readonly (Buffer | string)[]): Buffer {
   let at = 0
   for (const piece of pieces) at += typeof piece === 'string' ? joined.write(piece, at) : piece.copy(joined, at)
   return joined
-}
-
-/** A slice promises not to be blank, so a text is decoded unless its start shows that. */
-function longText(escaped: Buffer): LongText {
-  const slice = new TextSlice([escaped])
-  const first = escaped[0] as number
-  if (first > 0x20 && first < 0x7f && first !== 0x5c) return slice
-  const wholeCharacters = /^(?:[^\\\ufffd]|\\[^u]|\\u.{4})*/.exec(escaped.toString('utf8', 0, 64))?.[0]
-  return JSON.parse(`"${wholeCharacters}"`).trim() === '' ? slice.decode() : slice
 }
 
 function encodingHint(bytes: Buffer): string {

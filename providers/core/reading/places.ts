@@ -3,26 +3,30 @@
  * `JsonBody.parse` for what stands there.
  */
 export class Places {
-  /** A long string here becomes a `TextSlice`. */
+  /** A long string here becomes a `JsonSlice`. */
   isText = false
   /** An object here stays the `Buffer` of its source, so that its numbers keep their digits. */
   isRaw = false
+  /** An integer that a double cannot hold becomes a `RawJson`, here and at any depth below. */
+  isExact = false
   items: Places | undefined
   readonly keys: { key: string; places: Places }[] = []
 
-  static of(paths: { text: string[]; raw?: string[] }): Places {
+  static of(paths: { text: string[]; raw?: string[]; exact?: string[] }): Places {
     const root = new Places()
     for (const path of paths.text) root.#add(path).isText = true
     for (const path of paths.raw ?? []) root.#add(path).isRaw = true
+    for (const path of paths.exact ?? []) root.#add(path).#makeExact()
     return root
   }
 
   under(key: string): Places | undefined {
-    return this.keys.find((entry) => entry.key === key)?.places
+    return this.isExact ? this : this.keys.find((entry) => entry.key === key)?.places
   }
 
   /** `under` for a key that has not been decoded. */
   underBytes(bytes: Buffer, start: number, end: number): Places | undefined {
+    if (this.isExact) return this
     for (const { key, places } of this.keys) {
       if (key.length !== end - start) continue
       let same = 0
@@ -30,6 +34,11 @@ export class Places {
       if (same === key.length) return places
     }
     return undefined
+  }
+
+  #makeExact(): void {
+    this.isExact = true
+    this.items = this
   }
 
   #add(path: string): Places {

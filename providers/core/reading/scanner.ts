@@ -6,6 +6,8 @@ const MAX_DEPTH = 200
 const MAX_WIDTH = 1_000_000
 /** Below this many bytes, a slice costs more than decoding the text. */
 const LONG_TEXT = 512
+/** A double holds every integer with fewer digits. */
+const LONG_NUMBER = 16
 
 const code = (char: string): number => char.charCodeAt(0)
 const QUOTE = code('"')
@@ -43,7 +45,7 @@ export interface Child extends Span {
 
 export interface Scan {
   children: Child[]
-  /** The long texts and the objects that `places` asks for, in order. */
+  /** The values that `places` asks for, in order. */
   cuts: Span[]
 }
 
@@ -78,7 +80,11 @@ class Scanner implements Scan {
       if (end - start >= LONG_TEXT && places?.isText && !this.#hasLoneSurrogate) this.cuts.push({ start, end })
       return end
     }
-    if (first !== OPEN_OBJECT && first !== OPEN_LIST) return this.#scalar(start)
+    if (first !== OPEN_OBJECT && first !== OPEN_LIST) {
+      const end = this.#scalar(start)
+      if (end - start >= LONG_NUMBER && places?.isExact) this.#cutNumber(start, end)
+      return end
+    }
     if (depth === MAX_DEPTH) throw invalid(`The body nests more than ${MAX_DEPTH} levels deep`)
     this.#widen()
     if (first === OPEN_LIST) return this.#list(start, depth + 1, places?.items)
@@ -152,7 +158,8 @@ class Scanner implements Scan {
       if (byte === QUOTE) return at + 1
       if (byte === BACKSLASH) at = this.#escape(at)
       else if (byte >= SPACE) at++
-      else throw this.expected(byte === END ? 'a closing quote' : 'an escape, such as \\n, for the control character', at)
+      else
+        throw this.expected(byte === END ? 'a closing quote' : 'an escape, such as \\n, for the control character', at)
     }
   }
 
@@ -178,7 +185,8 @@ class Scanner implements Scan {
   #scalar(start: number): number {
     const word = WORDS.get(this.#byte(start))
     if (word) {
-      for (let i = 1; i < word.length; i++) if (this.#byte(start + i) !== word.charCodeAt(i)) throw this.expected(word, start)
+      for (let i = 1; i < word.length; i++)
+        if (this.#byte(start + i) !== word.charCodeAt(i)) throw this.expected(word, start)
       return start + word.length
     }
     let at = this.#byte(start) === MINUS ? start + 1 : start
@@ -194,6 +202,12 @@ class Scanner implements Scan {
     while (this.#byte(at) >= ZERO && this.#byte(at) <= ZERO + 9) at++
     if (at === start) throw this.expected(what, at)
     return at
+  }
+
+  #cutNumber(start: number, end: number): void {
+    if (Math.abs(Number(this.#bytes.toString('latin1', start, end))) <= Number.MAX_SAFE_INTEGER) return
+    this.#widen()
+    this.cuts.push({ start, end })
   }
 
   #decodeKey(start: number, end: number): string {

@@ -1,0 +1,31 @@
+import { CARRIER_MARK, isOurs } from '../core/encoding/replay.js'
+import type { Passing } from '../core/reading/api.js'
+import type { Changes, JsonBody } from '../core/reading/json-body.js'
+import { changeMarked, isEmptyList } from '../core/reading/json-list.js'
+
+export const messagesPassing: Passing = {
+  protocol: 'anthropic',
+  headers: ['anthropic-version', 'anthropic-beta', 'x-claude-code-session-id', 'x-session-id', 'x-session-affinity'],
+  limitKeys: ['max_tokens'],
+  changes: (body, model) => ({ ...countChanges(body, model), stream: 'true' }),
+  countChanges,
+}
+
+function countChanges(body: JsonBody, model: string): Changes {
+  const messages = body.source('messages')
+  const changes = { model: JSON.stringify(model) }
+  if (!messages?.includes(CARRIER_MARK)) return changes
+  return { ...changes, messages: changeMarked(messages, CARRIER_MARK, withoutOurThinking) }
+}
+
+/** Anthropic refuses thinking that it did not sign, and a message with no content. */
+function withoutOurThinking(message: JsonBody): Buffer | undefined {
+  const blocks = message.source('content')
+  if (!blocks || message.get('role') !== 'assistant') return message.bytes
+  const content = changeMarked(blocks, CARRIER_MARK, (block) => (isMadeUp(block) ? undefined : block.bytes))
+  return isEmptyList(content) ? undefined : message.with({ content })
+}
+
+function isMadeUp(block: JsonBody): boolean {
+  return isOurs(block.get('signature') ?? block.get('data'))
+}

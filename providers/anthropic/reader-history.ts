@@ -1,0 +1,130 @@
+import { RawJson } from '../core/building/json-bytes.js'
+import { dataUrl } from '../core/building/media.js'
+import type { RequestInput, RequestText } from '../core/building/prompt-request.js'
+import { headOf, joinTexts, type Text } from '../core/building/text.js'
+import { type EchoedPart, restoreTurn } from '../core/encoding/replay.js'
+import { Transcript } from '../core/reading/transcript.js'
+import type { InputBlock, MessagesMessage, MessagesRequest, OutputBlock } from './request-schema.js'
+
+/** Claude Code opens `system` with this line. It is for Anthropic alone, and would defeat another provider's cache. */
+const BILLING_LINE = 'x-anthropic-billing-header'
+
+type UserContent = (MessagesMessage & { role: 'user' })['content']
+type MediaBlock = InputBlock & { type: 'image' | 'document' }
+
+/** The system prompt and the messages of a Messages request. */
+export class MessagesHistory {
+  readonly transcript = new Transcript('messages')
+  /** The tools that have been called, or loaded by a `tool_reference`. */
+  readonly toolsInUse = new Set<string>()
+
+  constructor(
+    { system, messages }: MessagesRequest,
+    private readonly leftOut: string[],
+  ) {
+    const instructions = Array.isArray(system) ? system.filter((block) => !this.#dropsAsBilling(block)) : system
+    if (instructions) this.#addSystem(instructions, 'system')
+    for (const [at, message] of messages.entries()) {
+      if (message.role === 'system') this.#addSystem(message.content, at)
+      else if (message.role === 'user') this.#addUser(message.content, at)
+      else this.#addAssistant(message.content, at)
+    }
+  }
+
+  #dropsAsBilling({ text }: RequestText): boolean {
+    const isBilling = headOf(text).startsWith(`${BILLING_LINE}:`) && !String(text).trim().includes('\n')
+    if (isBilling) this.leftOut.push(BILLING_LINE)
+    return isBilling
+  }
+
+  #addSystem(content: Text | RequestText[], source: number | string): void {
+    if (!Array.isArray(content) || content.length > 0) this.transcript.add({ role: 'system', content }, source)
+  }
+
+  /** The results in a user message become messages of their own, before the rest of it. */
+  #addUser(content: UserContent, at: number): void {
+    if (!Array.isArray(content)) {
+      this.transcript.add({ role: 'user', content }, at)
+      return
+    }
+    const parts: RequestInput[] = []
+    for (const [index, block] of content.entries()) {
+      const field = `messages[${at}].content[${index}]`
+      if (block.type === 'tool_result') {
+        const { tool_use_id: tool_call_id, is_error, cache_control } = block
+        const result = this.#inputs(block.content ?? '', `${field}.content`)
+        this.transcript.add({ role: 'tool', tool_call_id, content: result, is_error, cache_control }, field)
+      } else {
+        for (const part of this.#input(block, field)) parts.push(part)
+      }
+    }
+    if (parts.length > 0 || content.length === 0) this.transcript.add({ role: 'user', content: parts }, at)
+  }
+
+  #inputs(content: Text | InputBlock[], field: string): RequestInput[] {
+    if (!Array.isArray(content)) return [{ type: 'text', text: content }]
+    return content.flatMap((block, index) => this.#input(block, `${field}[${index}]`))
+  }
+
+  #input(block: InputBlock, field: string): RequestInput[] {
+    const text = (text: Text): RequestText => ({ type: 'text', text, cache_control: block.cache_control })
+    switch (block.type) {
+      case 'text':
+        return [text(block.text)]
+      case 'tool_reference':
+        this.toolsInUse.add(block.tool_name)
+        return [text(`The tool ${block.tool_name} can now be called.`)]
+      case 'search_result':
+        return [text(joinTexts([`${block.title} (${block.source})`, ...block.content.map((part) => part.text)], '\n'))]
+      case 'image':
+      case 'document':
+        return this.#media(block, field)
+    }
+  }
+
+  #media(block: MediaBlock, field: string): RequestInput[] {
+    const { source, cache_control } = block
+    const { title, context } = block.type === 'document' ? block : {}
+    const isFile = source.type === 'base64' || source.type === 'url'
+    const about = [isFile ? undefined : title, context].filter(Boolean).join('\n')
+    const parts: RequestInput[] = about ? [{ type: 'text', text: about }] : []
+    if (source.type === 'text') return [...parts, { type: 'text', text: source.data, cache_control }]
+    if (source.type === 'content') return [...parts, ...this.#inputs(source.content, `${field}.source.content`)]
+    const url = source.type === 'url' ? source.url : joinTexts([dataUrl(source.media_type, ''), source.data])
+    const kind =
+      block.type === 'image' ? ({ type: 'image' } as const) : ({ type: 'file', mime: 'application/pdf' } as const)
+    return [...parts, this.transcript.place({ ...kind, url, name: title, cache_control }, field)]
+  }
+
+  #addAssistant(content: Text | OutputBlock[], at: number): void {
+    const parts = Array.isArray(content)
+      ? restoreTurn(content.flatMap((block, index) => this.#output(block, at, index)))
+      : content
+    this.transcript.add({ role: 'assistant', content: parts }, at)
+  }
+
+  #output(block: OutputBlock, at: number, index: number): EchoedPart | [] {
+    switch (block.type) {
+      case 'text':
+        return { part: { type: 'text', text: block.text, cache_control: block.cache_control } }
+      case 'thinking':
+        return { part: { type: 'reasoning', text: block.thinking ?? '' }, carrier: block.signature }
+      case 'redacted_thinking':
+        return { part: { type: 'reasoning', text: '' }, carrier: block.data }
+      case 'tool_use': {
+        const { id, name, cache_control } = block
+        this.toolsInUse.add(name)
+        const call = {
+          type: 'tool_call',
+          id,
+          name,
+          arguments: new RawJson(String(block.input ?? '{}')),
+          cache_control,
+        } as const
+        return { part: this.transcript.place(call, `messages[${at}].content[${index}]`) }
+      }
+      default:
+        return []
+    }
+  }
+}

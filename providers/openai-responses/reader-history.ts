@@ -1,0 +1,135 @@
+import { isPlainObject } from '../core/building/json-bytes.js'
+import type { RequestCall, RequestInput, RequestText } from '../core/building/prompt-request.js'
+import type { Text } from '../core/building/text.js'
+import { type EchoedPart, restoreTurn } from '../core/encoding/replay.js'
+import { CUSTOM_TOOL_INPUT } from '../core/encoding/reply.js'
+import { Transcript } from '../core/reading/transcript.js'
+import { invalid } from '../core/rejection.js'
+import { missingItem } from './pass-request.js'
+import type { Toolbox } from './reader-tools.js'
+import type { ContentPart, Item, ResponsesRequest } from './request-schema.js'
+
+type MessageItem = Extract<Item, { role: string }>
+
+/** The instructions and the items of a Responses request. */
+export class ResponsesHistory {
+  readonly transcript = new Transcript('input')
+  /** One answer is several items, and is one message elsewhere. */
+  #answer: EchoedPart[] = []
+  #answerAt = 0
+
+  constructor(
+    { instructions, input }: ResponsesRequest,
+    private readonly toolbox: Toolbox,
+  ) {
+    if (instructions) this.transcript.add({ role: 'system', content: instructions }, 'instructions')
+    if (Array.isArray(input)) for (const [at, item] of input.entries()) this.#add(item, at)
+    else this.transcript.add({ role: 'user', content: input }, 'input')
+    this.#closeAnswer()
+  }
+
+  #add(item: Item, at: number): void {
+    if (this.#answer.length === 0) this.#answerAt = at
+    switch (item.type) {
+      case undefined:
+      case 'message':
+        this.#addMessage(item, at)
+        break
+      case 'reasoning':
+        this.#answer.push({ part: { type: 'reasoning', text: summaryOf(item) }, carrier: item.encrypted_content })
+        break
+      case 'function_call':
+        this.#addCall(item.call_id, this.toolbox.called(item.name, item.namespace), item.arguments ?? '', at)
+        break
+      case 'custom_tool_call':
+        this.#addCall(
+          item.call_id,
+          this.toolbox.called(item.name, item.namespace),
+          JSON.stringify({ [CUSTOM_TOOL_INPUT]: item.input }),
+          at,
+        )
+        break
+      case 'function_call_output':
+      case 'custom_tool_call_output':
+        this.#addResult(item.call_id, this.#inputs(item.output ?? '', at, 'output'), at)
+        break
+      case 'tool_search_call':
+      case 'tool_search_output':
+        this.#addSearch(item, at)
+        break
+      case 'item_reference':
+        throw missingItem(item.id)
+      default:
+      // The toolbox has read `additional_tools`, and the rest is the work of hosted tools.
+    }
+  }
+
+  #addMessage({ role, content: given }: MessageItem, at: number): void {
+    const content = this.#inputs(given, at, 'content')
+    if (role === 'assistant') {
+      const parts: RequestInput[] = Array.isArray(content) ? content : [{ type: 'text', text: content }]
+      for (const part of parts) this.#answer.push({ part })
+      return
+    }
+    this.#closeAnswer()
+    if (role === 'user') {
+      this.transcript.add({ role, content }, at)
+      return
+    }
+    if (Array.isArray(content) && content.some((part) => part.type !== 'text')) {
+      throw invalid(`input[${at}].content cannot be translated: a ${role} message may hold only text`)
+    }
+    this.transcript.add({ role: 'system', content: content as Text | RequestText[] }, at)
+  }
+
+  /** Only a search that the client ran is a call with a result. */
+  #addSearch(item: Item & { type: 'tool_search_call' | 'tool_search_output' }, at: number): void {
+    if (item.execution === 'server' || !item.call_id) return
+    if (item.type === 'tool_search_call') {
+      const args = isPlainObject(item.arguments) ? JSON.stringify(item.arguments) : (item.arguments ?? '')
+      this.#addCall(item.call_id, this.toolbox.called('tool_search'), args, at)
+      return
+    }
+    const names = this.toolbox.namesIn(item.tools).join(', ')
+    this.#addResult(item.call_id, names ? `These tools can now be called: ${names}` : 'No tool was found.', at)
+  }
+
+  #addCall(id: string, name: string, args: Text, at: number): void {
+    const call: RequestCall = { type: 'tool_call', id, name, arguments: args }
+    this.#answer.push({ part: this.transcript.place(call, `input[${at}]`) })
+  }
+
+  #addResult(tool_call_id: string, content: Text | RequestInput[], at: number): void {
+    this.#closeAnswer()
+    this.transcript.add({ role: 'tool', tool_call_id, content }, at)
+  }
+
+  #closeAnswer(): void {
+    if (this.#answer.length === 0) return
+    this.transcript.add({ role: 'assistant', content: restoreTurn(this.#answer) }, this.#answerAt)
+    this.#answer = []
+  }
+
+  #inputs(content: Text | ContentPart[], at: number, key: string): Text | RequestInput[] {
+    if (!Array.isArray(content)) return content
+    return content.map((part, index): RequestInput => {
+      if (part.type === 'refusal') return { type: 'text', text: part.refusal }
+      if (part.type !== 'input_image' && part.type !== 'input_file') return { type: 'text', text: part.text }
+      const field = `input[${at}].${key}[${index}]`
+      const isImage = part.type === 'input_image'
+      const url = isImage ? part.image_url : (part.file_data ?? part.file_url)
+      if (!url) {
+        const needed = isImage ? 'image_url' : 'file_data or file_url'
+        throw invalid(`${field} needs ${needed}: a file_id names what only OpenAI keeps, and cannot be translated`)
+      }
+      return this.transcript.place(
+        isImage ? { type: 'image', url, detail: part.detail } : { type: 'file', url, name: part.filename },
+        field,
+      )
+    })
+  }
+}
+
+function summaryOf({ summary }: Item & { type: 'reasoning' }): string {
+  return summary?.map(({ text }) => text).join('\n\n') ?? ''
+}
