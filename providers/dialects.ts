@@ -1,24 +1,16 @@
-import type { ProtocolName } from './core/schema/events.js'
+import type { Dialect } from './core/protocol.js'
 import type { Quirks } from './core/schema/quirks.js'
-
-export interface Dialect {
-  protocol: ProtocolName
-  url: string
-  /** The variable that holds the address, where every customer has their own. `url` then only shows the path. */
-  urlVariable?: string
-  keyVariable?: string
-  /** Runs on the user's machine: the key is optional, and it is dialled only when asked for. */
-  local?: boolean
-  quirks?: Partial<Quirks>
-}
 
 const protocol = 'openai-chat'
 const limit_field = 'max_completion_tokens'
+const OPENAI: Partial<Quirks> = { limit_field, system_role: 'developer', max_stops: 4 }
+/** These servers fill in the model's own chat template, which reads arguments as objects and may take one system message. */
+const TEMPLATED: Partial<Quirks> = { parses_arguments: true, system_messages: 'first' }
 
 /** The servers that lastword knows by name. The first row of each protocol supplies that protocol's default URL. */
 export const DIALECTS: Record<string, Dialect> = {
-  openai: { protocol: 'openai-responses', url: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY' },
-  'openai-chat': { protocol, url: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY', quirks: { limit_field } },
+  openai: { protocol: 'openai-responses', url: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY', quirks: OPENAI },
+  'openai-chat': { protocol, url: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY', quirks: OPENAI },
   codex: { protocol: 'codex', url: 'https://chatgpt.com/backend-api/codex' },
   anthropic: { protocol: 'anthropic', url: 'https://api.anthropic.com/v1', keyVariable: 'ANTHROPIC_API_KEY' },
   gemini: {
@@ -31,26 +23,26 @@ export const DIALECTS: Record<string, Dialect> = {
     url: 'https://resource.openai.azure.com/openai/v1',
     urlVariable: 'AZURE_OPENAI_ENDPOINT',
     keyVariable: 'AZURE_OPENAI_API_KEY',
-    quirks: { limit_field, auth_header: 'api-key' },
+    quirks: { ...OPENAI, auth_header: 'api-key' },
   },
   openrouter: {
     protocol,
     url: 'https://openrouter.ai/api/v1',
     keyVariable: 'OPENROUTER_API_KEY',
-    quirks: { reasoning_style: 'object', cache_marks: true },
+    quirks: { reasoning_style: 'object', cache_marks: true, parses_arguments: true },
   },
   deepseek: {
     protocol,
     url: 'https://api.deepseek.com',
     keyVariable: 'DEEPSEEK_API_KEY',
-    quirks: { reasoning_style: 'thinking', reasoning_echo: 'always' },
+    quirks: { reasoning_style: 'thinking', reasoning_echo: 'always', efforts: ['none', 'low', 'high', 'max'] },
   },
   groq: {
     protocol,
     url: 'https://api.groq.com/openai/v1',
     keyVariable: 'GROQ_API_KEY',
     // Groq's models without reasoning answer 400 to a message that has some.
-    quirks: { limit_field, reasoning_echo: 'never' },
+    quirks: { limit_field, reasoning_echo: 'never', max_stops: 4, rejected_fields: ['prompt_cache_key', 'safety_identifier', 'extra_content'] },
   },
   mistral: {
     protocol,
@@ -61,7 +53,9 @@ export const DIALECTS: Record<string, Dialect> = {
       include_usage: false,
       call_ids: 'nine',
       user_after_tool: false,
-      rejected_fields: ['store', 'user', 'seed', 'safety_identifier', 'service_tier', 'prompt_cache_retention'],
+      system_messages: 'first',
+      file_part: 'document_url',
+      rejected_fields: ['store', 'user', 'seed', 'safety_identifier', 'service_tier', 'prompt_cache_retention', 'reasoning_content', 'reasoning_details', 'extra_content', 'name'],
     },
   },
   xai: { protocol, url: 'https://api.x.ai/v1', keyVariable: 'XAI_API_KEY', quirks: { limit_field } },
@@ -77,8 +71,43 @@ export const DIALECTS: Record<string, Dialect> = {
     keyVariable: 'CEREBRAS_API_KEY',
     quirks: { limit_field, rejected_fields: ['store'] },
   },
-  ollama: { protocol, url: 'http://localhost:11434/v1', keyVariable: 'OLLAMA_API_KEY', local: true },
-  vllm: { protocol, url: 'http://localhost:8000/v1', keyVariable: 'VLLM_API_KEY', local: true },
-  llamacpp: { protocol, url: 'http://localhost:9931/v1', keyVariable: 'LLAMA_API_KEY', local: true },
-  lmstudio: { protocol, url: 'http://localhost:1234/v1', keyVariable: 'LM_API_TOKEN', local: true },
+  ollama: {
+    protocol,
+    url: 'http://localhost:11434/v1',
+    keyVariable: 'OLLAMA_API_KEY',
+    local: true,
+    quirks: {
+      parses_arguments: true,
+      tool_choice: 'ignored',
+      efforts: ['none', 'low', 'medium', 'high'],
+      schema_skips_reasoning: true,
+      rejected_fields: ['parallel_tool_calls'],
+    },
+    quirksOn: { anthropic: { rejected_fields: ['parallel_tool_calls', 'output_schema'] } },
+  },
+  vllm: {
+    protocol,
+    url: 'http://localhost:8000/v1',
+    keyVariable: 'VLLM_API_KEY',
+    local: true,
+    quirks: { ...TEMPLATED, reasoning_style: 'template' },
+  },
+  llamacpp: {
+    protocol,
+    url: 'http://localhost:9931/v1',
+    keyVariable: 'LLAMA_API_KEY',
+    local: true,
+    quirks: { ...TEMPLATED, reasoning_style: 'template', tool_choice: 'unnamed' },
+    quirksOn: {
+      'openai-responses': { rejected_fields: ['output_schema', 'json_mode'], efforts: ['low', 'medium', 'high'] },
+      anthropic: { rejected_fields: ['output_schema'], tool_choice: 'ignored', efforts: ['low', 'medium', 'high'] },
+    },
+  },
+  lmstudio: {
+    protocol,
+    url: 'http://localhost:1234/v1',
+    keyVariable: 'LM_API_TOKEN',
+    local: true,
+    quirks: { ...TEMPLATED, tool_choice: 'unnamed' },
+  },
 }

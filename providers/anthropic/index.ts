@@ -1,11 +1,9 @@
 import { dependsOnModelLimit } from '../core/building/prompt.js'
 import { modelIds } from '../core/decoding/model-ids.js'
-import { tokens } from '../core/decoding/stream-facts.js'
-import { dig } from '../core/json.js'
 import type { Protocol } from '../core/protocol.js'
 import { buildAnthropic } from './builder.js'
 import { anthropicDecoding } from './decoder.js'
-import { dependsOnThinkingMode } from './thinking.js'
+import { readModel } from './models.js'
 
 export const anthropic: Protocol = {
   format: 'anthropic',
@@ -18,12 +16,8 @@ export const anthropic: Protocol = {
   build: buildAnthropic,
   lookUp: {
     path: (model) => `/models/${encodeURIComponent(model)}`,
-    needed: (prompt) => dependsOnModelLimit(prompt) || dependsOnThinkingMode(prompt),
-    read(body) {
-      const supports = (mode: string): unknown => dig(body, 'capabilities', 'thinking', 'types', mode, 'supported')
-      const budgetOnly = !supports('adaptive') && supports('enabled')
-      return { maxTokens: tokens(body.max_tokens) || undefined, thinking: budgetOnly ? 'budget' : 'level' }
-    },
+    needed: (prompt) => dependsOnModelLimit(prompt) || (prompt.reasoning !== undefined && prompt.target.quirks.thinking === 'auto'),
+    read: readModel,
   },
   catalogue: { path: '/models?limit=1000', read: modelIds },
   ...anthropicDecoding,

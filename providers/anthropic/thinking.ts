@@ -1,56 +1,67 @@
 import type { OutputConfig, ThinkingConfigParam } from '@anthropic-ai/sdk/resources/messages'
-import { BUDGETS } from '../core/building/effort.js'
-import { inexpressible, type Prompt } from '../core/building/prompt.js'
-import type { Turn } from '../core/building/turns.js'
+import { BUDGETS, effortOnly, nearestEffort } from '../core/building/effort.js'
+import { doWithout, isLenient, leaveOut, type Prompt } from '../core/building/prompt.js'
+import { currentLoop } from '../core/building/turns.js'
 import type { ModelFacts } from '../core/protocol.js'
+import type { Effort } from '../core/schema/request.js'
+import { claudeNamed, EFFORTS } from './models.js'
 
 const MIN_BUDGET = 1024
 
-interface Thinking {
+export interface Thinking {
   thinking?: ThinkingConfigParam
   effort?: OutputConfig['effort']
 }
 
-/** An effort alone is sent as a level or as a budget, whichever the model takes. */
-export function dependsOnThinkingMode({ reasoning, target }: Prompt): boolean {
-  if (!reasoning || target.quirks.thinking !== 'auto') return false
-  return reasoning.budget === undefined && reasoning.effort !== 'none'
-}
-
+/** `maxTokens` is the limit that is sent. The upstream's quirk counts first, then the look-up, then the model's name. */
 export function thinkingFor(prompt: Prompt, facts: ModelFacts, maxTokens: number): Thinking {
   if (!prompt.reasoning) return {}
-  const { effort: asked, budget } = prompt.reasoning
-  if (asked === 'none' || budget === 0) return { thinking: { type: 'disabled' } }
-  const effort = asked === 'minimal' ? 'low' : asked
-  if (budget !== undefined) {
-    checkBudget(prompt, budget)
-    return { thinking: budgeted(prompt.turns, budget), effort }
+  const { effort, budget } = prompt.reasoning
+  const { quirks } = prompt.target
+  const named = quirks.thinking === 'auto' ? claudeNamed(prompt.model) : undefined
+  const mode = quirks.thinking === 'auto' ? (facts.thinking ?? named?.thinking) : quirks.thinking
+  const levels = EFFORTS.filter((level) => (facts.efforts ?? named?.efforts ?? quirks.efforts).includes(level))
+  const levelOf = (asked: Effort | undefined): Thinking['effort'] => asked && nearestEffort(asked, levels)
+
+  if (effort === 'none' || budget === 0) {
+    if (mode === 'none') return {}
+    const canDisable = (facts.canDisableThinking ?? named?.canDisableThinking ?? true) && quirks.efforts.includes('none')
+    if (canDisable) return { thinking: { type: 'disabled' } }
+    leaveOut(prompt, 'reasoning', 'thinking cannot be switched off')
+    return { effort: levelOf('low') }
   }
-  const { thinking: quirk } = prompt.target.quirks
-  if ((quirk === 'auto' ? facts.thinking : quirk) !== 'budget') {
-    // Without `display`, recent models send signed thinking with no text.
-    return { thinking: { type: 'adaptive', display: 'summarized' }, effort }
+  if (mode === 'none') return { thinking: leaveOut(prompt, 'reasoning', 'the model does not think') }
+  if (budget !== undefined && (facts.takesBudget ?? named?.takesBudget ?? true)) {
+    return { thinking: budgeted(prompt, ownBudget(prompt, budget, maxTokens), maxTokens), effort: levelOf(effort) }
   }
-  const share = Math.min(BUDGETS[asked ?? 'medium'], Math.floor(maxTokens / 2))
-  return { thinking: budgeted(prompt.turns, Math.max(MIN_BUDGET, share)) }
+  if (mode === 'budget') return { thinking: budgeted(prompt, share(BUDGETS[effort ?? 'medium'], maxTokens), maxTokens) }
+  // Without `display`, recent models send signed thinking with no text.
+  return { thinking: { type: 'adaptive', display: 'summarized' }, effort: levelOf(effortOnly(prompt)) }
 }
 
-function checkBudget(prompt: Prompt, budget: number): void {
-  const refuse = (reason: string): Error => inexpressible(prompt, 'reasoning.budget_tokens', reason)
-  if (budget < MIN_BUDGET) throw refuse(`its minimum is ${MIN_BUDGET}`)
-  if (prompt.maxTokens !== undefined && budget >= prompt.maxTokens) throw refuse('it must be below max_tokens')
+/** A derived budget leaves half of the limit for the answer. */
+function share(budget: number, maxTokens: number): number {
+  return Math.max(MIN_BUDGET, Math.min(budget, Math.floor(maxTokens / 2)))
+}
+
+function ownBudget(prompt: Prompt, budget: number, maxTokens: number): number {
+  const fits = budget >= MIN_BUDGET && budget < maxTokens
+  return fits || !isLenient(prompt) ? budget : share(budget, maxTokens)
+}
+
+function budgeted(prompt: Prompt, budget_tokens: number, maxTokens: number): ThinkingConfigParam | undefined {
+  const field = prompt.reasoning?.budget === undefined ? 'reasoning.effort' : 'reasoning.budget_tokens'
+  if (budget_tokens < MIN_BUDGET) return leaveOut(prompt, field, `its minimum is ${MIN_BUDGET}`)
+  if (budget_tokens >= maxTokens) {
+    return leaveOut(prompt, field, `its budget of ${budget_tokens} must be below max_tokens, which is ${maxTokens}`)
+  }
   if (prompt.toolChoice === 'required' || typeof prompt.toolChoice === 'object') {
-    throw refuse('a budget cannot be combined with a forced tool_choice')
+    return leaveOut(prompt, field, 'a thinking budget cannot be combined with a forced tool_choice')
   }
-}
-
-/**
- * With a budget, a tool loop must have begun with signed thinking. One that began on another provider, or with a
- * client that drops reasoning, is finished without thinking.
- */
-function budgeted(turns: Turn[], budget_tokens: number): ThinkingConfigParam | undefined {
-  const loop = turns.slice(turns.findLastIndex((turn, i) => turn.role === 'user' && turns[i - 1]?.role !== 'tool') + 1)
-  const first = loop.find((turn) => turn.role === 'assistant')
-  const unsigned = loop.some((turn) => turn.role === 'tool') && first?.parts[0]?.type !== 'reasoning'
-  return unsigned ? undefined : { type: 'enabled', budget_tokens }
+  // With a budget, a tool loop must have begun with signed thinking. One that began on another provider, or with a
+  // client that drops reasoning, is finished without thinking.
+  const loop = currentLoop(prompt.turns)
+  const isSigned = loop[0]?.role === 'assistant' && loop[0].parts[0]?.type === 'reasoning'
+  if (!isSigned && loop.some((turn) => turn.role === 'tool')) return doWithout(prompt, field)
+  return { type: 'enabled', budget_tokens }
 }

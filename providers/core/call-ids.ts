@@ -16,8 +16,12 @@ export function fitsAnyServer(id: string): boolean {
   return fits(id, 'max40')
 }
 
+export function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex')
+}
+
 /** A tool call id that depends on `seed` alone, so that it comes out the same on every turn. */
 export function idFrom(seed: string, rule: Quirks['call_ids'] = 'max40'): string {
-  const digest = createHash('sha256').update(seed).digest('hex')
+  const digest = digestOf(seed)
   return rule === 'nine' ? digest.slice(0, 9) : `call_${digest.slice(0, 24)}`
 }

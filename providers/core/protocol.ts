@@ -22,10 +22,27 @@ export interface Target {
   platform?: string | undefined
 }
 
+/** A server that lastword knows by name. */
+export interface Dialect {
+  protocol: ProtocolName
+  url: string
+  /** The variable that holds the address, where every customer has their own. `url` then only shows the path. */
+  urlVariable?: string
+  keyVariable?: string
+  /** Runs on the user's machine: the key is optional, and it is dialled only when asked for. */
+  local?: boolean
+  quirks?: Partial<Quirks>
+  /** What replaces some of `quirks` when the server is spoken to in another of its protocols. */
+  quirksOn?: Partial<Record<ProtocolName, Partial<Quirks>>>
+}
+
 /** What the look-up learnt about a model. */
 export interface ModelFacts {
   maxTokens?: number
+  /** How the model is best told to think. */
   thinking?: 'level' | 'budget' | 'none'
+  takesBudget?: boolean
+  canDisableThinking?: boolean
   /** The effort levels that the model takes. */
   efforts?: Effort[]
 }

@@ -13,7 +13,7 @@ export const gemini: Protocol = {
   format: 'gemini',
   version: 'v1beta',
   isWholeBasePath: (path) => /\/v\d\w*$|\/publishers\/google$/.test(path),
-  quirks: { auth_header: 'x-goog-api-key' },
+  quirks: { auth_header: 'x-goog-api-key', max_stops: 5 },
   path: (model) => `${modelPath(model)}:streamGenerateContent?alt=sse`,
   countPath: (model) => `${modelPath(model)}:countTokens`,
   build: buildGemini,

@@ -1,145 +1,85 @@
-import type {
-  ChatCompletionAssistantMessageParam,
-  ChatCompletionContentPart,
-  ChatCompletionCreateParamsStreaming,
-  ChatCompletionMessageParam,
-} from 'openai/resources/chat/completions'
-import { fileName } from '../core/building/media.js'
-import { inexpressible, type Prompt } from '../core/building/prompt.js'
-import { suitsStrictMode } from '../core/building/strict-schema.js'
-import { flaggedParts, type Input, mediaOf, type Output, type Turn, textOf } from '../core/building/turns.js'
-import { dig, type JsonObject } from '../core/json.js'
+import type { ChatCompletionCreateParamsStreaming } from 'openai/resources/chat/completions'
+import { type CacheMarks, cacheControl, cacheMarks } from '../core/building/cache-marks.js'
+import { effortOnly } from '../core/building/effort.js'
+import { fitCacheKey, fitToModel, functionOf, isReasoningModel, schemaFormat } from '../core/building/gpt.js'
+import { isLenient, leaveOut, outputLimit, type Prompt, takeSettings } from '../core/building/prompt.js'
+import { withSystemTurns } from '../core/building/system.js'
+import type { WithSlices } from '../core/building/text.js'
+import type { Turn } from '../core/building/turns.js'
+import type { JsonObject } from '../core/json.js'
+import type { ModelFacts } from '../core/protocol.js'
+import { messagesOf } from './builder-messages.js'
 
-const REASONING_FIELDS = ['reasoning_content', 'reasoning', 'reasoning_text']
+/** Other servers have other tiers, and a seed may have more digits than a number holds. */
+type Body = WithSlices<Omit<ChatCompletionCreateParamsStreaming, 'service_tier' | 'seed'>>
 
-export function buildChat(prompt: Prompt): ChatCompletionCreateParamsStreaming {
+const SETTINGS = ['frequency_penalty', 'presence_penalty', 'prompt_cache_key', 'service_tier', 'safety_identifier', 'seed'] as const
+
+export function buildChat(given: Prompt, facts: ModelFacts): Body {
+  const prompt = fitToModel(given)
   const { quirks } = prompt.target
-  const { toolChoice: choice, outputSchema: schema, maxTokens } = prompt
+  const { toolChoice: choice, outputSchema: schema } = prompt
+  const turns = withSystemTurns(prompt)
+  const marks = ownMarks(prompt, turns)
+  const maxTokens = outputLimit(prompt, facts)
+  // Only OpenAI's reasoning models have `verbosity`, which Codex sends to every model.
+  const takesVerbosity = isReasoningModel(prompt) || !isLenient(prompt)
+  const settings = takeSettings(prompt, takesVerbosity ? [...SETTINGS, 'verbosity'] : SETTINGS)
   return {
     model: prompt.model,
     stream: true,
     stream_options: quirks.include_usage ? { include_usage: true } : undefined,
-    messages: messagesOf(prompt),
-    tools: prompt.tools?.map(({ name, description, parameters, strict }) => ({
+    messages: messagesOf(turns, prompt, marks),
+    tools: prompt.tools?.map((tool) => ({
       type: 'function',
-      function: { name, description: description ?? undefined, parameters, strict: strict ?? undefined },
+      function: functionOf(tool, prompt),
+      cache_control: cacheControl(marks.get(tool)),
     })),
-    tool_choice: typeof choice === 'object' ? { type: 'function', function: choice } : choice,
+    tool_choice: typeof choice === 'object' ? { type: 'function', function: { name: choice.name } } : choice,
     parallel_tool_calls: prompt.parallelCalls,
     max_tokens: quirks.limit_field === 'max_tokens' ? maxTokens : undefined,
     max_completion_tokens: quirks.limit_field === 'max_completion_tokens' ? maxTokens : undefined,
     temperature: prompt.temperature,
     top_p: prompt.topP,
     stop: prompt.stop,
-    response_format: schema && {
-      type: 'json_schema',
-      json_schema: { name: 'output', schema, strict: suitsStrictMode(schema) },
-    },
+    response_format: schema
+      ? { type: 'json_schema', json_schema: schemaFormat(prompt, schema) }
+      : prompt.jsonMode && { type: 'json_object' },
+    ...settings,
+    prompt_cache_key: fitCacheKey(settings.prompt_cache_key),
     ...reasoning(prompt),
-    ...(prompt.cache && quirks.cache_marks && { cache_control: { type: 'ephemeral' } }),
+    ...(quirks.cache_marks && marks.size === 0 && { cache_control: cacheControl(prompt.cache) }),
   }
+}
+
+/** Marks go on parts only if the caller put some there. Otherwise one at the top level lets the server place it. */
+function ownMarks(prompt: Prompt, turns: Turn[]): CacheMarks {
+  if (!prompt.target.quirks.cache_marks) return new Map()
+  const own = cacheMarks({ ...prompt, cache: undefined }, [], turns)
+  return own.size > 0 && prompt.cache ? cacheMarks(prompt, [], turns) : own
 }
 
 function reasoning(prompt: Prompt): JsonObject | undefined {
   if (!prompt.reasoning) return undefined
-  const { effort, budget } = prompt.reasoning
+  const { effort: asked, budget } = prompt.reasoning
   const style = prompt.target.quirks.reasoning_style
-  if (budget !== undefined && (style !== 'object' || effort)) {
-    const reason = style === 'object' ? 'it takes a budget or an effort, not both' : 'use reasoning.effort'
-    throw inexpressible(prompt, 'reasoning.budget_tokens', reason)
+  if (style === 'object' && budget !== undefined) {
+    if (!asked) return { reasoning: { max_tokens: budget } }
+    leaveOut(prompt, 'reasoning.budget_tokens', 'it takes a budget or an effort, not both')
   }
+  const effort = effortOnly(prompt)
   const enabled = effort !== 'none'
   const reasoning_effort = enabled ? effort : undefined
   switch (style) {
     case 'effort':
       return { reasoning_effort: effort }
     case 'object':
-      return { reasoning: effort || budget !== undefined ? { effort, max_tokens: budget } : { enabled } }
+      return { reasoning: effort ? { effort } : { enabled } }
     case 'toggle':
       return { reasoning: { enabled }, reasoning_effort }
     case 'thinking':
       return { thinking: { type: enabled ? 'enabled' : 'disabled' }, reasoning_effort }
+    case 'template':
+      return { chat_template_kwargs: { enable_thinking: enabled, reasoning_effort }, reasoning_effort }
   }
-}
-
-function messagesOf(prompt: Prompt): ChatCompletionMessageParam[] {
-  const all = prompt.turns.flatMap((turn) => messages(turn, prompt))
-  if (prompt.target.quirks.user_after_tool) return all
-  const bridge: ChatCompletionMessageParam = { role: 'assistant', content: 'I have the results.' }
-  return all.flatMap((next, at) => (next.role === 'user' && all[at - 1]?.role === 'tool' ? [bridge, next] : [next]))
-}
-
-function messages(turn: Turn, prompt: Prompt): ChatCompletionMessageParam | ChatCompletionMessageParam[] {
-  switch (turn.role) {
-    case 'system':
-      return { role: 'system', content: textOf(turn.parts) }
-    case 'user':
-      return user(turn.parts, prompt)
-    case 'assistant':
-      return assistant(turn.parts, prompt)
-    case 'tool': {
-      const results = turn.results.map(
-        (result) => ({ role: 'tool', tool_call_id: result.call.id, content: textOf(flaggedParts(result)) }) as const,
-      )
-      // A tool message holds text alone, and nothing may stand between the results.
-      const attached = turn.results.flatMap(({ call, parts }): Input[] => {
-        const media = mediaOf(parts)
-        return media.length > 0 ? [{ type: 'text', text: `Attached to the result of ${call.id}:` }, ...media] : []
-      })
-      return attached.length > 0 ? [...results, user(attached, prompt)] : results
-    }
-  }
-}
-
-function user(parts: Input[], prompt: Prompt): ChatCompletionMessageParam {
-  const plain = parts.length <= 1 && parts.every((part) => part.type === 'text')
-  return { role: 'user', content: plain ? textOf(parts) : parts.map((part) => contentPart(part, prompt)) }
-}
-
-function contentPart(part: Input, prompt: Prompt): ChatCompletionContentPart {
-  if (part.type === 'text') return { type: 'text', text: part.text }
-  if (part.type === 'image') return { type: 'image_url', image_url: { url: part.url } }
-  if (!part.inline) throw inexpressible(prompt, `${part.field()}.url`, 'a file must be a data: URL')
-  return { type: 'file', file: { filename: fileName(part), file_data: part.url } }
-}
-
-function assistant(parts: Output[], prompt: Prompt): ChatCompletionAssistantMessageParam {
-  const text = textOf(parts, '')
-  const calls = parts
-    .filter((part) => part.type === 'tool_call')
-    .map((call) => ({
-      id: call.id,
-      type: 'function' as const,
-      function: { name: call.name, arguments: call.arguments },
-      extra_content: call.replay?.extra_content,
-    }))
-  return {
-    role: 'assistant',
-    content: text === '' && calls.length > 0 ? null : text,
-    tool_calls: calls.length > 0 ? calls : undefined,
-    ...echo(parts, text, prompt),
-  }
-}
-
-/** Earlier reasoning goes back in the form in which this server sent it. */
-function echo(parts: Output[], answer: string, prompt: Prompt): JsonObject | undefined {
-  const mode = prompt.target.quirks.reasoning_echo
-  if (mode === 'never') return undefined
-  const thoughts = parts.filter((part) => part.type === 'reasoning')
-  const text = thoughts.map((part) => part.text).join('')
-  if (mode === 'always') return text || prompt.tools ? { reasoning_content: text } : undefined
-  const details = thoughts.flatMap((part) => part.replay.reasoning_details ?? []).filter(isWholeDetail)
-  const source = thoughts.find((part) => part.replay.field)?.replay.field
-  if (source === 'thinking') {
-    const thinking = { type: 'thinking', thinking: [{ type: 'text', text }] }
-    return { content: answer ? [thinking, { type: 'text', text: answer }] : [thinking] }
-  }
-  const field = REASONING_FIELDS.find((name) => name === source)
-  return { ...(field && { [field]: text }), reasoning_details: details.length > 0 ? details : undefined }
-}
-
-/** A cut leaves Claude's reasoning without the signature that it needs. */
-function isWholeDetail(detail: unknown): boolean {
-  const isClaudes = dig(detail, 'type') === 'reasoning.text' && dig(detail, 'format') === 'anthropic-claude-v1'
-  return !isClaudes || Boolean(dig(detail, 'signature'))
 }

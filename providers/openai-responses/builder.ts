@@ -1,136 +1,70 @@
-import type {
-  ResponseCreateParamsStreaming,
-  ResponseInputContent,
-  ResponseInputItem,
-  ResponseOutputMessage,
-  ResponseOutputText,
-  ResponseReasoningItem,
-} from 'openai/resources/responses/responses'
-import { fileName } from '../core/building/media.js'
-import { inexpressible, type Prompt } from '../core/building/prompt.js'
-import { suitsStrictMode } from '../core/building/strict-schema.js'
-import { flaggedParts, type Input, mediaOf, type Output, type Turn, textOf } from '../core/building/turns.js'
-import type { JsonObject } from '../core/json.js'
+import type { ResponseCreateParamsStreaming, ResponseTextConfig } from 'openai/resources/responses/responses'
+import { effortOnly } from '../core/building/effort.js'
+import { fitCacheKey, fitToModel, functionOf, isReasoningModel, schemaFormat } from '../core/building/gpt.js'
+import { isLenient, leaveOut, outputLimit, type Prompt, takeSettings } from '../core/building/prompt.js'
+import { withSystemTurns } from '../core/building/system.js'
+import { headOf, type WithSlices } from '../core/building/text.js'
+import { digestOf } from '../core/call-ids.js'
+import type { ModelFacts } from '../core/protocol.js'
+import { type InputItem, itemsOf } from './builder-items.js'
 
 const MIN_OUTPUT_TOKENS = 16
+const HINTS = ['prompt_cache_key', 'service_tier', 'safety_identifier'] as const
 
-/** The SDK requires `id` and `status` here, but the API takes a message that it did not write without them. */
-type AssistantMessage = Omit<ResponseOutputMessage, 'id' | 'status'> & Partial<ResponseOutputMessage>
-type InputItem = ResponseInputItem | AssistantMessage
-type Body = Omit<ResponseCreateParamsStreaming, 'input'> & { input: InputItem[] }
+/** Other servers have other tiers. */
+type Body = WithSlices<Omit<ResponseCreateParamsStreaming, 'input' | 'service_tier'>> & { input: InputItem[] }
 
-export function buildResponses(prompt: Prompt): Body {
-  const { toolChoice: choice, outputSchema: schema, reasoning, maxTokens } = prompt
-  if (prompt.stop) throw inexpressible(prompt, 'stop', 'it has no stop sequences')
-  if (reasoning?.budget !== undefined) throw inexpressible(prompt, 'reasoning.budget_tokens', 'use reasoning.effort')
-  if (maxTokens !== undefined && maxTokens < MIN_OUTPUT_TOKENS) {
-    throw inexpressible(prompt, 'max_tokens', `its minimum is ${MIN_OUTPUT_TOKENS}`)
-  }
+export function buildResponses(given: Prompt, facts: ModelFacts): Body {
+  const prompt = fitToModel(given)
+  const { toolChoice: choice, outputSchema: schema } = prompt
+  if (prompt.stop) leaveOut(prompt, 'stop', 'it has no stop sequences')
+  const takesVerbosity = isReasoningModel(prompt) || !isLenient(prompt)
+  const { verbosity, ...hints } = takeSettings(prompt, takesVerbosity ? [...HINTS, 'verbosity'] : HINTS)
+  const format: WithSlices<ResponseTextConfig['format']> = schema
+    ? { type: 'json_schema', ...schemaFormat(prompt, schema) }
+    : prompt.jsonMode && { type: 'json_object' }
   return {
     model: prompt.model,
     stream: true,
     store: false,
     include: ['reasoning.encrypted_content'],
-    input: prompt.turns.flatMap(items),
-    tools: prompt.tools?.map(({ name, description, parameters, strict }) => ({
-      type: 'function',
-      name,
-      description: description ?? undefined,
-      parameters,
-      // Left out, this protocol would turn strict mode on.
-      strict: strict ?? false,
-    })),
+    input: itemsOf(withSystemTurns(prompt), prompt),
+    tools: prompt.tools?.map((tool) => {
+      const described = functionOf(tool, prompt)
+      // Without `strict`, this protocol would turn strict mode on.
+      return { type: 'function', ...described, strict: described.strict ?? false }
+    }),
     tool_choice: typeof choice === 'object' ? { type: 'function', name: choice.name } : choice,
     parallel_tool_calls: prompt.parallelCalls,
-    max_output_tokens: maxTokens,
+    max_output_tokens: limitOf(prompt, facts),
     temperature: prompt.temperature,
     top_p: prompt.topP,
-    reasoning: reasoning && { effort: reasoning.effort, summary: reasoning.effort === 'none' ? undefined : 'auto' },
-    text: schema && { format: { type: 'json_schema', name: 'output', schema, strict: suitsStrictMode(schema) } },
+    reasoning: reasoningOf(prompt),
+    text: format || verbosity ? { format, verbosity } : undefined,
+    ...hints,
+    prompt_cache_key: fitCacheKey(hints.prompt_cache_key),
   }
 }
 
-export function buildCodex(prompt: Prompt): Body {
-  const unsupported = { max_tokens: prompt.maxTokens, temperature: prompt.temperature, top_p: prompt.topP }
-  for (const [field, value] of Object.entries(unsupported)) {
-    if (value !== undefined) throw inexpressible(prompt, field, 'the subscription backend refuses it')
-  }
-  return buildResponses(prompt)
+/** The backend finds a cached prompt far more often with a key, so a conversation gets one from the way it begins. */
+export function buildCodex(prompt: Prompt, facts: ModelFacts): Body {
+  const body = buildResponses(prompt, facts)
+  const opening = prompt.turns.slice(0, prompt.turns.findIndex((turn) => turn.role === 'user') + 1)
+  const parts = opening.flatMap((turn) => (turn.role === 'tool' ? [] : turn.parts))
+  body.prompt_cache_key ??= digestOf(parts.map((part) => (part.type === 'text' ? headOf(part.text) : '')).join('\n'))
+  return body
 }
 
-function items(turn: Turn): InputItem | InputItem[] {
-  switch (turn.role) {
-    case 'system':
-      // Not `instructions`: recent models place those after the input, which defeats caching.
-      return { role: 'developer', content: turn.parts.map(content) }
-    case 'user':
-      return { role: 'user', content: turn.parts.map(content) }
-    case 'assistant':
-      return outputItems(turn.parts)
-    case 'tool':
-      return turn.results.map((result) => {
-        const parts = flaggedParts(result)
-        const output = mediaOf(parts).length > 0 ? parts.map(content) : textOf(parts)
-        return { type: 'function_call_output', call_id: result.call.id, output }
-      })
-  }
+/** An agent's tiny limit is a probe, which the least limit serves better than none. */
+function limitOf(prompt: Prompt, facts: ModelFacts): number | undefined {
+  const limit = outputLimit(prompt, facts)
+  if (limit === undefined || limit >= MIN_OUTPUT_TOKENS) return limit
+  leaveOut(prompt, 'max_tokens', `its minimum is ${MIN_OUTPUT_TOKENS}`)
+  return MIN_OUTPUT_TOKENS
 }
 
-function content(part: Input): ResponseInputContent {
-  if (part.type === 'text') return { type: 'input_text', text: part.text }
-  if (part.type === 'image') return { type: 'input_image', image_url: part.url, detail: 'auto' }
-  if (!part.inline) return { type: 'input_file', file_url: part.url }
-  return { type: 'input_file', filename: fileName(part), file_data: part.url }
-}
-
-function outputItems(parts: Output[]): InputItem[] {
-  const result: InputItem[] = []
-  // An item id ties the item to the reasoning before it, so one is sent only with the other.
-  let reasoned = false
-  let message: AssistantMessage | undefined
-  // Reasoning without an item after it, as in a partial, is refused.
-  for (const part of parts.slice(0, parts.findLastIndex(({ type }) => type !== 'reasoning') + 1)) {
-    const { id: ownId, phase, annotations = [], namespace, status }: Replayed = part.replay ?? {}
-    const id = reasoned ? ownId : undefined
-    if (part.type === 'text') {
-      // Texts that came in one message go back in one, and others stay apart so that each keeps its phase.
-      if (!message || message !== result.at(-1) || message.id !== id || message.phase !== phase) {
-        message = { type: 'message', role: 'assistant', id, status: id ? 'completed' : undefined, phase, content: [] }
-        result.push(message)
-      }
-      message.content.push({ type: 'output_text', text: part.text, annotations })
-    } else if (part.type === 'tool_call') {
-      const { name } = part
-      result.push({ type: 'function_call', id, call_id: part.id, name, namespace, arguments: part.arguments, status })
-    } else if (part.type === 'reasoning') {
-      const item = reasoningItem(part.replay)
-      if (item) result.push(item)
-      reasoned = item !== undefined
-    } else {
-      const image = part.type === 'opaque' ? undefined : { result: part.inline?.base64 }
-      result.push({ ...part.replay, ...image } as ResponseInputItem)
-    }
-  }
-  return result
-}
-
-interface Replayed {
-  id?: string
-  phase?: ResponseOutputMessage['phase']
-  annotations?: ResponseOutputText['annotations']
-  namespace?: string
-  status?: ResponseOutputMessage['status']
-}
-
-/** With `store: false` the server keeps nothing, so an item without its reasoning would name something unknown. */
-function reasoningItem(replay: JsonObject): ResponseReasoningItem | undefined {
-  const { id = '', summary, content, encrypted_content } = replay as Partial<ResponseReasoningItem>
-  if (!encrypted_content && !content?.length) return undefined
-  return {
-    type: 'reasoning',
-    id,
-    summary: summary ?? [],
-    content: content?.length ? content : undefined,
-    encrypted_content: encrypted_content ?? undefined,
-  }
+function reasoningOf(prompt: Prompt): Body['reasoning'] {
+  if (!prompt.reasoning) return undefined
+  const effort = effortOnly(prompt)
+  return { effort, summary: effort !== 'none' && prompt.target.quirks.reasoning_summary ? 'auto' : undefined }
 }

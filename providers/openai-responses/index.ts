@@ -1,4 +1,4 @@
-import { idFrom } from '../core/call-ids.js'
+import { digestOf } from '../core/call-ids.js'
 import { modelIds } from '../core/decoding/model-ids.js'
 import type { Protocol } from '../core/protocol.js'
 import { buildCodex, buildResponses } from './builder.js'
@@ -19,8 +19,9 @@ export const openaiResponses: Protocol = {
 export const codex: Protocol = {
   ...openaiResponses,
   // The backend routes a session to the machine that has its prompt cached.
-  sessionHeaders: (cacheKey) => ({ 'session-id': /^[!-~]{1,128}$/.test(cacheKey) ? cacheKey : idFrom(cacheKey) }),
+  sessionHeaders: (cacheKey) => ({ 'session-id': /^[!-~]{1,128}$/.test(cacheKey) ? cacheKey : digestOf(cacheKey) }),
   embeddingsPath: undefined,
+  quirks: { ...openaiResponses.quirks, system_role: 'developer', rejected_fields: ['max_tokens', 'temperature', 'top_p', 'safety_identifier'] },
   build: buildCodex,
   catalogue: undefined,
   mayOmitContentType: true,

@@ -14,12 +14,20 @@ export const BUDGETS: Record<Effort, number> = {
 
 const EFFORTS = Object.keys(BUDGETS) as Effort[]
 
-/** The effort for a target that knows no budgets. A lenient request's budget becomes the level that covers it. */
+/** The effort for a target that knows no budgets, among the levels that it has. */
 export function effortOnly(prompt: Prompt): Effort | undefined {
+  const effort = askedEffort(prompt)
+  const nearest = effort && nearestEffort(effort, prompt.target.quirks.efforts)
+  return effort && (nearest ?? leaveOut(prompt, 'reasoning.effort', `it has no effort like "${effort}"`))
+}
+
+/** A lenient request's budget becomes the level that covers it. */
+function askedEffort(prompt: Prompt): Effort | undefined {
   const { effort, budget } = prompt.reasoning ?? {}
   if (budget === undefined) return effort
+  if (budget === 0 && !effort) return 'none'
   if (effort || !isLenient(prompt)) leaveOut(prompt, 'reasoning.budget_tokens', 'use reasoning.effort')
-  return effort ?? (['none', 'low', 'medium'] as const).find((level) => budget <= BUDGETS[level]) ?? 'high'
+  return effort ?? (['low', 'medium'] as const).find((level) => budget <= BUDGETS[level]) ?? 'high'
 }
 
 /** The closest of the levels that a target has, and the lower of two. Thinking is never switched on or off by it. */

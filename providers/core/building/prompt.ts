@@ -26,7 +26,7 @@ export interface Prompt {
   stop: string[] | undefined
   reasoning: { effort: Effort | undefined; budget: number | undefined } | undefined
   outputSchema: JsonObject | undefined
-  jsonMode: boolean
+  jsonMode: true | undefined
   /** Asks for marks at the usual places. The caller's own marks are on the tools and parts. */
   cache: CacheMark | undefined
   extra: JsonObject | undefined
@@ -58,19 +58,73 @@ export function readPrompt(request: PromptRequest, target: Target, model: string
       ? { effort: reasoning.effort ?? undefined, budget: reasoning.budget_tokens ?? undefined }
       : undefined,
     outputSchema: request.output_schema ?? undefined,
-    jsonMode: request.json_mode === true && !request.output_schema,
+    jsonMode: (request.json_mode && !request.output_schema) || undefined,
     cache: request.cache_control ?? (caches ? {} : undefined),
     extra,
     leftOut: new Set(),
   }
-  const isUnknown = isObject(choice) && !extra?.tools && !tools?.some((tool) => tool.name === choice.name)
-  if (isUnknown || (choice === 'required' && !hasTools)) {
-    // On a lenient route, the tool that was meant may be a hosted one that has been left out.
-    if (isLenient(prompt)) prompt.toolChoice = leaveOut(prompt, 'tool_choice', 'its tool is missing')
-    else if (isObject(choice)) throw invalid(`tool_choice.name "${choice.name}" is not among the tools`)
-    else throw invalid('tool_choice is "required", but there are no tools')
+  return fitToQuirks(checkToolChoice(prompt))
+}
+
+function checkToolChoice(prompt: Prompt): Prompt {
+  const { request, tools, extra } = prompt
+  const choice = request.tool_choice
+  const isNamed = isObject(choice)
+  const hasItsTool = isNamed ? tools?.some((tool) => tool.name === choice.name) : choice !== 'required' || tools
+  if (hasItsTool || extra?.tools) return prompt
+  // On a lenient route, the tool that was meant may be a hosted one that has been left out.
+  if (isLenient(prompt)) return { ...prompt, toolChoice: leaveOut(prompt, 'tool_choice', 'its tool is missing') }
+  const field = nameOf(prompt, 'tool_choice')
+  throw invalid(
+    isNamed ? `${field}.name "${choice.name}" is not among the tools` : `${field} is "required", but there are no tools`,
+  )
+}
+
+/** A setting that the server would refuse or ignore takes effect in another way, or is left out. */
+function fitToQuirks(given: Prompt): Prompt {
+  const { quirks } = given.target
+  const prompt = without(given, quirks.rejected_fields, 'the server refuses or ignores it')
+  const { toolChoice: choice, stop, reasoning } = prompt
+  if (stop && stop.length > quirks.max_stops) {
+    prompt.stop = leaveOut(prompt, 'stop', `it takes at most ${quirks.max_stops} sequences`)
+  }
+  if (quirks.tool_choice === 'ignored' && choice !== undefined) {
+    if (choice === 'none') prompt.tools = prompt.parallelCalls = undefined
+    else if (choice !== 'auto') leaveOut(prompt, 'tool_choice', 'the server cannot force a tool call')
+    prompt.toolChoice = undefined
+  }
+  if (quirks.tool_choice !== 'any' && typeof choice === 'object') {
+    prompt.tools = prompt.tools?.filter((tool) => tool.name === choice.name)
+    prompt.toolChoice &&= 'required'
+  }
+  if (quirks.schema_skips_reasoning && !reasoning && (prompt.outputSchema || prompt.jsonMode)) {
+    prompt.reasoning = { effort: 'none', budget: undefined }
   }
   return prompt
+}
+
+/** Each setting that a server or a model may refuse: where a prompt has it, and a value that asks for nothing. */
+const REFUSABLE = new Map<string, { key: keyof Prompt; neutral?: unknown }>([
+  ['max_tokens', { key: 'maxTokens' }],
+  ['temperature', { key: 'temperature', neutral: 1 }],
+  ['top_p', { key: 'topP', neutral: 1 }],
+  ['stop', { key: 'stop' }],
+  ['parallel_tool_calls', { key: 'parallelCalls', neutral: true }],
+  ['reasoning', { key: 'reasoning' }],
+  ['output_schema', { key: 'outputSchema' }],
+  ['json_mode', { key: 'jsonMode' }],
+])
+
+/** A copy of the prompt that lacks these settings. Those that asked for something go through `leaveOut`. */
+export function without(prompt: Prompt, fields: readonly string[], reason: string): Prompt {
+  const rest = { ...prompt }
+  for (const field of fields) {
+    const { key, neutral } = REFUSABLE.get(field) ?? {}
+    if (!key || prompt[key] === undefined) continue
+    if (prompt[key] !== neutral) leaveOut(prompt, field, reason)
+    Object.assign(rest, { [key]: undefined })
+  }
+  return rest
 }
 
 export function isLenient({ request }: Prompt): boolean {
@@ -97,6 +151,11 @@ function nameOf({ request }: Prompt, field: string): string {
 export function inexpressible(prompt: Prompt, field: string, reason: string): Rejection {
   const { name, protocol } = prompt.target
   return invalid(`${nameOf(prompt, field)} cannot be sent to the upstream "${name}" (${protocol}): ${reason}`)
+}
+
+/** Notes a setting that the target does without, and for which no request is refused. */
+export function doWithout(prompt: Prompt, field: string): undefined {
+  return isLenient(prompt) ? leaveOut(prompt, field, '') : undefined
 }
 
 /** Notes a setting that the target cannot take, or refuses the request if it is not lenient. */
@@ -128,8 +187,7 @@ export function takeSettings<K extends keyof Settings>(prompt: Prompt, fields: r
   }
   for (const field of HINTS) {
     // A cache key that is not sent has still taken effect, as a request for marks.
-    const isLost = request[field] != null && !take(field) && field !== 'prompt_cache_key'
-    if (isLost && isLenient(prompt)) prompt.leftOut.add(nameOf(prompt, field))
+    if (request[field] != null && !take(field) && field !== 'prompt_cache_key') doWithout(prompt, field)
   }
   return taken as Pick<Settings, K>
 }

@@ -1,5 +1,5 @@
 import { isLenient, type Prompt } from './prompt.js'
-import { isBlank, joinTexts } from './text.js'
+import { isBlank, joinTexts, type Text } from './text.js'
 import type { TextPart, Turn } from './turns.js'
 
 export interface SplitTurns {
@@ -22,13 +22,22 @@ export function splitSystem(prompt: Prompt, inPlace = false): SplitTurns {
       continue
     }
     const parts = turn.parts.filter((part) => !isBlank(part.text))
+    if (parts.length === 0) continue
     if (turns.length === 0 || !(inPlace || isLenient(prompt))) for (const part of parts) system.push(part)
-    else if (parts.length > 0) turns.push(inPlace ? { role: 'system', parts } : asUserTurn(parts))
+    else if (inPlace) turns.push({ role: 'system', parts })
+    else turns.push({ role: 'user', parts: parts.map((part) => ({ ...part, text: asUserText(part.text) })) })
   }
   return { system, turns }
 }
 
-export function asUserTurn(instructions: TextPart[]): Turn {
-  const parts = instructions.map((part) => ({ ...part, text: joinTexts(['<system>', part.text, '</system>'], '\n') }))
-  return { role: 'user', parts }
+/** The turns for protocols that take system messages anywhere. Qwen's chat template refuses any but a first one. */
+export function withSystemTurns(prompt: Prompt): Turn[] {
+  const { system_messages: rule } = prompt.target.quirks
+  if (rule === 'auto' ? !/qwen|qwq/i.test(prompt.model) : rule === 'in_place') return prompt.turns
+  const { system, turns } = splitSystem(prompt)
+  return system.length > 0 ? [{ role: 'system', parts: system }, ...turns] : turns
+}
+
+export function asUserText(instruction: Text): Text {
+  return joinTexts(['<system>', instruction, '</system>'], '\n')
 }

@@ -3,6 +3,9 @@ import type { Media } from './media.js'
 import type { Cacheable } from './prompt-request.js'
 import { joinTexts, type Text } from './text.js'
 
+/** Gemini 3 wants a signature on each step's first call, and documents this one for calls that it did not make. */
+export const PLACEHOLDER_SIGNATURE = 'skip_thought_signature_validator'
+
 export interface TextPart extends Cacheable {
   type: 'text'
   text: Text
@@ -46,6 +49,19 @@ export function textOf(parts: readonly Output[], separator = '\n\n'): Text {
   if (parts.length === 1 && first?.type === 'text') return first.text
   const texts = parts.filter((part) => part.type === 'text').map((part) => part.text)
   return joinTexts(texts, separator)
+}
+
+/** The answer that is under way: its tool steps so far, or a paused part. What is said beside a result doesn't end it. */
+export function currentLoop(turns: Turn[]): Turn[] {
+  let start = turns.length
+  for (let at = turns.length - 1; at >= 0; at--) {
+    const role = turns[at]?.role
+    if (role === 'tool') start = at
+    else if (role !== 'assistant') continue
+    else if (start === at + 1) start = at
+    else break
+  }
+  return turns.slice(start)
 }
 
 export function mediaOf(parts: readonly Input[]): Media[] {

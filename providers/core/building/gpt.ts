@@ -1,0 +1,60 @@
+import type { JsonObject } from '../json.js'
+import { digestOf } from '../call-ids.js'
+import { isLenient, leaveOut, type Prompt, without } from './prompt.js'
+import type { RequestTool } from './prompt-request.js'
+import { objectRoot, suitsStrictMode, withoutUnenforced, withProperties } from './schemas.js'
+import type { Text } from './text.js'
+
+// What OpenAI's two wire formats share: its rules for schemas, and what its models refuse.
+
+const REASONING_MODEL = /^(?:gpt-(?:[5-9]|\d\d\b)(?!.*-chat)|o\d)/
+const OLDER_MODEL = /^(?:chat)?gpt-[34]/
+const MAX_CACHE_KEY = 64
+
+export function isReasoningModel({ model }: Prompt): boolean {
+  return REASONING_MODEL.test(model)
+}
+
+/** An agent sends the same settings to every model. Other callers chose theirs, and get the provider's own answer. */
+export function fitToModel(prompt: Prompt): Prompt {
+  if (!isLenient(prompt)) return prompt
+  if (OLDER_MODEL.test(prompt.model)) return without(prompt, ['reasoning'], 'the model does not reason')
+  if (!isReasoningModel(prompt) || prompt.reasoning?.effort === 'none') return prompt
+  return without(prompt, ['temperature', 'top_p', 'stop'], 'a reasoning model refuses it')
+}
+
+export function functionOf(tool: RequestTool, prompt: Prompt) {
+  const isOpenAis = isReasoningModel(prompt) || OLDER_MODEL.test(prompt.model)
+  const given = isOpenAis ? objectRoot(tool.parameters) : withProperties(tool.parameters)
+  const { schema, strict } = tool.strict ? enforced(given, prompt, 'tools.strict') : { schema: given, strict: tool.strict }
+  return { name: tool.name, description: tool.description ?? undefined, parameters: schema, strict: strict ?? undefined }
+}
+
+export interface SchemaFormat {
+  name: string
+  description: Text | undefined
+  schema: JsonObject
+  strict: boolean
+}
+
+export function schemaFormat(prompt: Prompt, given: JsonObject): SchemaFormat {
+  const { name, description, strict } = prompt.request.output_format ?? {}
+  const schema = given.type === 'object' ? withProperties(given) : given
+  return {
+    name: name ?? 'output',
+    description: description ?? undefined,
+    ...(strict ? enforced(schema, prompt, 'output_format.strict') : { schema, strict: strict ?? suitsStrictMode(schema) }),
+  }
+}
+
+/** Other servers enforce more than OpenAI does, so a schema that no rewriting helps goes as it is. */
+function enforced(given: JsonObject, prompt: Prompt, field: string): { schema: JsonObject; strict: boolean } {
+  const schema = withoutUnenforced(given)
+  if (suitsStrictMode(schema)) return { schema, strict: true }
+  if (isLenient(prompt)) leaveOut(prompt, field, 'the schema does not suit strict mode')
+  return { schema: given, strict: !isLenient(prompt) }
+}
+
+export function fitCacheKey(key: string | undefined): string | undefined {
+  return key !== undefined && key.length > MAX_CACHE_KEY ? digestOf(key) : key
+}

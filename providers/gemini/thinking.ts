@@ -1,0 +1,39 @@
+import type { ThinkingConfig, ThinkingLevel } from '@google/genai'
+import { BUDGETS, nearestEffort } from '../core/building/effort.js'
+import { isLenient, leaveOut, type Prompt } from '../core/building/prompt.js'
+
+const LEVELS = ['minimal', 'low', 'medium', 'high'] satisfies Lowercase<`${ThinkingLevel}`>[]
+
+/** The look-up does not tell a model's generation. A name that has none is taken for a recent model's. */
+export function generationOf(model: string): number {
+  return Number(/gemini-(\d+(?:\.\d)?)\b/.exec(model)?.[1] ?? 3)
+}
+
+export function thinkingConfig(prompt: Prompt): ThinkingConfig | undefined {
+  if (!prompt.reasoning) return undefined
+  const { model, target } = prompt
+  const generation = generationOf(model)
+  const isPro = /gemini-.*-pro\b/.test(model)
+  let { effort, budget } = prompt.reasoning
+  const isOff = effort === 'none' || budget === 0
+  if (generation < 2.5) return isOff ? undefined : leaveOut(prompt, 'reasoning', 'the model does not think')
+  if (effort && budget !== undefined) {
+    budget = leaveOut(prompt, 'reasoning.budget_tokens', 'it takes a budget or an effort, not both')
+  }
+  if (isOff) {
+    if (!isPro) return { thinkingBudget: 0 }
+    leaveOut(prompt, 'reasoning', 'thinking cannot be switched off')
+    effort = 'minimal'
+  }
+  if (!effort) {
+    // An agent's budget was chosen for another maker's models.
+    return { includeThoughts: true, thinkingBudget: budget && isLenient(prompt) ? Math.min(budget, BUDGETS.max) : budget }
+  }
+  if (target.quirks.thinking === 'auto' ? generation < 3 : target.quirks.thinking === 'budget') {
+    return { includeThoughts: true, thinkingBudget: BUDGETS[effort] }
+  }
+  const hasMinimal = !isPro && generation < 3.8
+  const levels = LEVELS.filter((level) => target.quirks.efforts.includes(level) && (hasMinimal || level !== 'minimal'))
+  // The SDK spells levels in capitals, and the REST reference in lower case. The API takes both.
+  return { includeThoughts: true, thinkingLevel: nearestEffort(effort, levels) as ThinkingLevel | undefined }
+}
