@@ -63,7 +63,8 @@ export async function startRig(t, { config, upstream, env, dial, provider: given
   const file = { port: 0, ...config, upstreams: { ...Object.fromEntries(PROTOCOLS.map(entry)), ...config?.upstreams } }
   const logs = []
   const log = pino({}, { write: (line) => logs.push(JSON.parse(line)) })
-  const daemon = await startDaemon(resolveSettings(file, { env: { KEY, ...env }, folder: '.' }), log, { dial })
+  const load = async () => resolveSettings(file, { env: { KEY, ...env }, folder: '.' })
+  const daemon = await startDaemon(await load(), log, { dial, reload: load })
   t.teardown(() => daemon.interrupt())
   const open = (model, body, options) =>
     send(daemon.url, { body: { model, messages: HI, max_tokens: 99, ...body }, ...options })
@@ -71,6 +72,8 @@ export async function startRig(t, { config, upstream, env, dial, provider: given
     daemon,
     provider,
     logs,
+    /** The config file, which a reload reads again. */
+    file,
     open,
     call: async (...args) => outcome(await open(...args).done),
     get: (path, headers) => send(daemon.url, { method: 'GET', path, headers }).done,
@@ -96,7 +99,7 @@ export function send(url, { method = 'POST', path = '/v1/stream', headers, body,
 /** The verdict of a native stream, with its `events`. */
 export function outcome({ status, text }) {
   assert.equal(status, 200, text)
-  const events = [...text.matchAll(/event: (.*)\ndata: ([^\n]*)\n\n/gy)].map(([, name, json]) => {
+  const events = [...text.matchAll(/(?:id: .*\n)?event: (.*)\ndata: ([^\n]*)\n\n/gy)].map(([, name, json]) => {
     const event = JSON.parse(json)
     assert.equal(event.type, name)
     return event
@@ -116,3 +119,13 @@ export function outcome({ status, text }) {
 }
 
 export const rejection = ({ status, text }) => ({ status, ...JSON.parse(text).error })
+
+/** Leaves the provider's replies open after their first bytes, and returns the list that they gather in. */
+export function holdReplies(provider, first = '') {
+  const held = []
+  provider.answer = (_, response) => {
+    response.writeHead(200, SSE).write(first)
+    held.push(response)
+  }
+  return held
+}

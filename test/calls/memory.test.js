@@ -1,0 +1,100 @@
+import { once } from 'node:events'
+import http from 'node:http'
+import t from 'tap'
+import { fittingMemory } from '#built/config/limits'
+import { chat, DONE } from '../support/frames.js'
+import { HI, holdReplies, rejection, SSE, sends, startRig, until } from '../support/rig.js'
+
+const MIB = 2 ** 20
+const MODEL = 'openai-chat/m'
+const HELLO = sends(chat.text('Hello') + chat.finish() + DONE)
+const config = { limits: { memory_mib: 16 } }
+const saying = (bytes) => ({ messages: [{ role: 'user', content: 'x'.repeat(bytes) }] })
+const used = (rig) => rig.daemon.gateway.admission.budget.used
+
+t.test("the default budget follows the smaller of the heap's and the container's limit", async (t) => {
+  t.equal(fittingMemory(4160 * MIB, 512 * MIB), 128 * MIB)
+  t.equal(fittingMemory(256 * MIB, Number.POSITIVE_INFINITY), 64 * MIB)
+})
+
+t.test('an upload counts from its head, and large ones leave room for small calls', async (t) => {
+  const rig = await startRig(t, { config })
+  rig.provider.answer = HELLO
+  const headers = { 'content-length': 7_200_000 }
+  const upload = http.request(`${rig.daemon.url}/v1/stream`, { method: 'POST', headers }).on('error', () => {})
+  upload.write('{')
+  await until(() => used(rig) > 0)
+  t.match(rejection(await rig.open(MODEL, saying(MIB)).done), {
+    status: 503,
+    code: 'overloaded',
+    message: /memory_mib/,
+  })
+  t.hasStrict(await rig.call(MODEL), { type: 'completed' })
+  upload.destroy()
+  await until(() => used(rig) === 0)
+  t.hasStrict(await rig.call(MODEL, saying(MIB)), { type: 'completed' })
+})
+
+t.test('requests that wait for a model look-up stay counted', async (t) => {
+  const rig = await startRig(t, { config })
+  rig.provider.answer = () => {}
+  const calls = []
+  for (let i = 0; i < 3; i++) {
+    calls.push(rig.open('anthropic/m', { ...saying(3 * MIB), max_tokens: null }))
+    await until(() => calls[i].reply.status)
+  }
+  t.strictSame(
+    calls.map(({ reply }) => reply.status),
+    [200, 200, 503],
+  )
+  for (const call of calls) call.leave()
+  await until(() => used(rig) === 0)
+})
+
+t.test('a prompt is let go once the upstream streams', async (t) => {
+  const rig = await startRig(t, { config })
+  holdReplies(rig.provider, chat.text('One'))
+  const { reply } = rig.open(MODEL, saying(3 * MIB))
+  await until(() => reply.text.includes('"One"'))
+  t.ok(used(rig) < 10_000, `${used(rig)} bytes are held`)
+})
+
+for (const { name, body, headers } of [
+  { name: 'without streaming', body: { stream: false } },
+  { name: 'with a key', body: { stream: false }, headers: { 'idempotency-key': 'k' } },
+]) {
+  t.test(`a runaway answer ${name} fails alone`, async (t) => {
+    const rig = await startRig(t, { config })
+    rig.provider.answer = (_, response) => {
+      const flood = () => response.write(chat.text('x'.repeat(100_000)), (error) => error || flood())
+      response.writeHead(200, SSE)
+      flood()
+    }
+    const { failure, ...verdict } = JSON.parse((await rig.open(MODEL, body, { headers }).done).text)
+    t.hasStrict({ type: verdict.type, reason: verdict.reason }, { type: 'failed', reason: 'limit' })
+    t.match(failure.detail, /memory_mib/)
+    rig.provider.answer = HELLO
+    t.hasStrict(await rig.call(MODEL), { type: 'completed' })
+  })
+}
+
+t.test('a huge verdict is written only as fast as its caller reads', async (t) => {
+  const rig = await startRig(t)
+  rig.provider.answer = sends(chat.text('x'.repeat(100_000)).repeat(400) + chat.finish() + DONE)
+  const responses = []
+  const write = t.capture(http.ServerResponse.prototype, 'write', http.ServerResponse.prototype.write)
+  const request = http.request(`${rig.daemon.url}/v1/stream`, { method: 'POST' }, (response) =>
+    responses.push(response),
+  )
+  request.end(JSON.stringify({ model: MODEL, messages: HI, stream: false }))
+  await until(() => responses.length === 1)
+  const own = write().filter(({ target }) => target.req.url === '/v1/stream')
+  t.ok(own.reduce((sum, { args }) => sum + args[0].length, 0) < 20e6, 'half of it has not been made yet')
+  let size = 0
+  await once(
+    responses[0].on('data', (chunk) => (size += chunk.length)),
+    'end',
+  )
+  t.ok(size > 40e6)
+  await until(() => used(rig) === 0)
+})
