@@ -1,5 +1,6 @@
 import type { Dialect } from './core/protocol.js'
 import type { Quirks } from './core/schema/quirks.js'
+import { PLATFORMS } from './platforms.js'
 
 const protocol = 'openai-chat'
 const limit_field = 'max_completion_tokens'
@@ -9,7 +10,12 @@ const TEMPLATED: Partial<Quirks> = { parses_arguments: true, system_messages: 'f
 
 /** The servers that lastword knows by name. The first row of each protocol supplies that protocol's default URL. */
 export const DIALECTS: Record<string, Dialect> = {
-  openai: { protocol: 'openai-responses', url: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY', quirks: OPENAI },
+  openai: {
+    protocol: 'openai-responses',
+    url: 'https://api.openai.com/v1',
+    keyVariable: 'OPENAI_API_KEY',
+    quirks: OPENAI,
+  },
   'openai-chat': { protocol, url: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY', quirks: OPENAI },
   codex: { protocol: 'codex', url: 'https://chatgpt.com/backend-api/codex' },
   anthropic: { protocol: 'anthropic', url: 'https://api.anthropic.com/v1', keyVariable: 'ANTHROPIC_API_KEY' },
@@ -42,7 +48,12 @@ export const DIALECTS: Record<string, Dialect> = {
     url: 'https://api.groq.com/openai/v1',
     keyVariable: 'GROQ_API_KEY',
     // Groq's models without reasoning answer 400 to a message that has some.
-    quirks: { limit_field, reasoning_echo: 'never', max_stops: 4, rejected_fields: ['prompt_cache_key', 'safety_identifier', 'extra_content'] },
+    quirks: {
+      limit_field,
+      reasoning_echo: 'never',
+      max_stops: 4,
+      rejected_fields: ['prompt_cache_key', 'safety_identifier', 'extra_content'],
+    },
   },
   mistral: {
     protocol,
@@ -55,7 +66,18 @@ export const DIALECTS: Record<string, Dialect> = {
       user_after_tool: false,
       system_messages: 'first',
       file_part: 'document_url',
-      rejected_fields: ['store', 'user', 'seed', 'safety_identifier', 'service_tier', 'prompt_cache_retention', 'reasoning_content', 'reasoning_details', 'extra_content', 'name'],
+      rejected_fields: [
+        'store',
+        'user',
+        'seed',
+        'safety_identifier',
+        'service_tier',
+        'prompt_cache_retention',
+        'reasoning_content',
+        'reasoning_details',
+        'extra_content',
+        'name',
+      ],
     },
   },
   xai: { protocol, url: 'https://api.x.ai/v1', keyVariable: 'XAI_API_KEY', quirks: { limit_field } },
@@ -110,4 +132,5 @@ export const DIALECTS: Record<string, Dialect> = {
     local: true,
     quirks: { ...TEMPLATED, tool_choice: 'unnamed' },
   },
+  ...PLATFORMS,
 }

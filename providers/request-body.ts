@@ -4,6 +4,7 @@ import type { PromptRequest } from './core/building/prompt-request.js'
 import { dig, type JsonObject } from './core/json.js'
 import type { ModelFacts, Target } from './core/protocol.js'
 import { invalid } from './core/rejection.js'
+import { bodyChanges } from './platforms.js'
 import { PROTOCOLS } from './protocols.js'
 
 export interface BuiltRequest {
@@ -33,11 +34,13 @@ export function buildRequest(
   const wantsFacts = facts === undefined && looksUp && protocol.lookUp?.needed(prompt) === true
   const built = protocol.build(prompt, facts ?? {})
   const body = (prompt.extra ? merge(built, prompt.extra) : built) as JsonObject
+  const changes = bodyChanges(target)
+  if (changes) Object.assign(body, Object.fromEntries(changes.omit.map((field) => [field, undefined])), changes.set)
   const cacheKey = body.prompt_cache_key
   return {
     body: jsonBytes(body),
     headers: (typeof cacheKey === 'string' && protocol.sessionHeaders?.(cacheKey)) || {},
-    outputLimit: undefined,
+    outputLimit: protocol.outputLimit(body),
     wantsFacts,
     leftOut: [...prompt.leftOut],
   }

@@ -3,7 +3,6 @@ import type {
   ContentBlockParam,
   DocumentBlockParam,
   ImageBlockParam,
-  MessageParam,
   TextBlockParam,
   ToolUseBlockParam,
 } from '@anthropic-ai/sdk/resources/messages'
@@ -19,23 +18,27 @@ import { dig, isObjectText } from '../core/json.js'
 type Block = WithSlices<ContentBlockParam>
 type TextBlock = WithSlices<TextBlockParam>
 type MediaBlock = WithSlices<ImageBlockParam | DocumentBlockParam>
-type Message = { role: MessageParam['role']; content: Block[] }
+type Message = { role: 'user' | 'assistant'; content: Block[] } | { role: 'system'; content: TextBlock[] }
 
 const IMAGE_TYPES = ['image/jpeg', 'image/png', 'image/gif', 'image/webp'] satisfies Base64ImageSource['media_type'][]
 
 export function messagesOf(turns: Turn[], prompt: Prompt, marks: CacheMarks): Message[] {
   const messages: Message[] = []
-  const add = (role: Message['role'], content: Block[]): void => {
+  const add = (role: 'user' | 'assistant', content: Block[]): void => {
     const last = messages.at(-1)
-    if (last?.role === role) for (const block of content) last.content.push(block)
+    if (last && last.role !== 'system' && last.role === role) for (const block of content) last.content.push(block)
     else if (content.length > 0) messages.push({ role, content })
   }
   // A system message must stand between a user message and the answer to it, so it waits for that place.
   const waiting: TextBlock[] = []
   const addSystem = (): void => {
     const blocks = waiting.splice(0)
-    if (messages.at(-1)?.role === 'user') add('system', blocks)
-    else add('user', blocks.map((block) => ({ ...block, text: asUserText(block.text) })))
+    if (blocks.length > 0 && messages.at(-1)?.role === 'user') messages.push({ role: 'system', content: blocks })
+    else
+      add(
+        'user',
+        blocks.map((block) => ({ ...block, text: asUserText(block.text) })),
+      )
   }
   for (let at = 0; at < turns.length; at++) {
     const turn = turns[at] as Turn
@@ -145,7 +148,15 @@ function outputBlock(part: Output, marks: CacheMarks): Block | undefined {
   if (part.type === 'text') return part.text ? { type: 'text', text: part.text, citations, cache_control } : undefined
   if (part.type === 'tool_call') {
     const { id, name } = part
-    return { type: 'tool_use', id, name, input: new RawJson(String(part.arguments)), caller, toolset_name, cache_control }
+    return {
+      type: 'tool_use',
+      id,
+      name,
+      input: new RawJson(String(part.arguments)),
+      caller,
+      toolset_name,
+      cache_control,
+    }
   }
   // An empty signature is from a server that signs nothing, and takes its thinking back all the same.
   if (part.type === 'reasoning' && signature !== undefined) return { type: 'thinking', thinking: part.text, signature }

@@ -82,7 +82,8 @@ function toolChoice(prompt: Prompt): ToolChoice | undefined {
 function containerOf({ turns, extra }: Prompt): string | undefined {
   const runsCode = [extra?.tools].flat().some((tool) => String(dig(tool, 'type')).startsWith('code_execution'))
   for (const turn of (runsCode ? turns : currentLoop(turns)).toReversed()) {
-    const container = turn.role === 'assistant' && turn.parts.findLast((part) => part.replay?.container)?.replay?.container
+    const container =
+      turn.role === 'assistant' && turn.parts.findLast((part) => part.replay?.container)?.replay?.container
     if (container) return String(dig(container, 'id') ?? container)
   }
   return undefined

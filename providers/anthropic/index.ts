@@ -16,7 +16,8 @@ export const anthropic: Protocol = {
   build: buildAnthropic,
   lookUp: {
     path: (model) => `/models/${encodeURIComponent(model)}`,
-    needed: (prompt) => dependsOnModelLimit(prompt) || (prompt.reasoning !== undefined && prompt.target.quirks.thinking === 'auto'),
+    needed: (prompt) =>
+      dependsOnModelLimit(prompt) || (prompt.reasoning !== undefined && prompt.target.quirks.thinking === 'auto'),
     read: readModel,
   },
   catalogue: { path: '/models?limit=1000', read: modelIds },

@@ -14,7 +14,14 @@ export interface Claude extends ModelFacts {
 
 /** The newest first. Each row holds from its version on. */
 const GENERATIONS: (Partial<Claude> & { from: number })[] = [
-  { from: 5.5, takesBudget: false, takesSampling: false, takesSystemInPlace: true, canDisableThinking: false, takesForcedTool: false },
+  {
+    from: 5.5,
+    takesBudget: false,
+    takesSampling: false,
+    takesSystemInPlace: true,
+    canDisableThinking: false,
+    takesForcedTool: false,
+  },
   { from: 4.7, takesBudget: false, takesSampling: false },
   { from: 4.6, efforts: ['low', 'medium', 'high', 'max'] },
   { from: 3.7, thinking: 'budget', efforts: [] },
@@ -44,7 +51,9 @@ export function readModel(body: JsonObject): ModelFacts {
     const supported = dig(body, 'capabilities', ...path, 'supported')
     return typeof supported === 'boolean' ? supported : undefined
   }
-  const [adaptive, enabled, disabled] = ['adaptive', 'enabled', 'disabled'].map((type) => supports('thinking', 'types', type))
+  const [adaptive, enabled, disabled] = ['adaptive', 'enabled', 'disabled'].map((type) =>
+    supports('thinking', 'types', type),
+  )
   const cannotThink = supports('thinking') === false || (adaptive === false && enabled === false)
   const efforts = EFFORTS.filter((effort) => supports('effort', effort))
   return {

@@ -16,7 +16,8 @@ export function samplingFor(prompt: Prompt, { thinking }: Thinking, top_k: numbe
   const claude = claudeNamed(prompt.model)
   const followsClaude = claude !== undefined || isLenient(prompt)
   const thinks = thinking !== undefined && thinking.type !== 'disabled'
-  const takesNone = claude?.takesSampling === false || prompt.target.quirks.anthropic_version >= VERSION_WITHOUT_SAMPLING
+  const takesNone =
+    claude?.takesSampling === false || prompt.target.quirks.anthropic_version >= VERSION_WITHOUT_SAMPLING
   if (takesNone || (thinks && followsClaude)) {
     const reason = takesNone ? 'the model takes no sampling settings' : 'it cannot be combined with reasoning'
     // While it thinks, Claude still takes a `top_p` close to 1.

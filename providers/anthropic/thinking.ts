@@ -25,7 +25,8 @@ export function thinkingFor(prompt: Prompt, facts: ModelFacts, maxTokens: number
 
   if (effort === 'none' || budget === 0) {
     if (mode === 'none') return {}
-    const canDisable = (facts.canDisableThinking ?? named?.canDisableThinking ?? true) && quirks.efforts.includes('none')
+    const canDisable =
+      (facts.canDisableThinking ?? named?.canDisableThinking ?? true) && quirks.efforts.includes('none')
     if (canDisable) return { thinking: { type: 'disabled' } }
     leaveOut(prompt, 'reasoning', 'thinking cannot be switched off')
     return { effort: levelOf('low') }

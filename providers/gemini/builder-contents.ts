@@ -20,7 +20,13 @@ type Part = WithSlices<SdkPart>
 type Content = { role: 'user' | 'model'; parts: Part[] }
 
 const MIME_TYPES = new Map(
-  Object.entries({ png: 'image/png', jpg: 'image/jpeg', jpeg: 'image/jpeg', webp: 'image/webp', pdf: 'application/pdf' }),
+  Object.entries({
+    png: 'image/png',
+    jpg: 'image/jpeg',
+    jpeg: 'image/jpeg',
+    webp: 'image/webp',
+    pdf: 'application/pdf',
+  }),
 )
 
 export function contentsOf(turns: Turn[], prompt: Prompt): Content[] {
@@ -38,13 +44,17 @@ export function contentsOf(turns: Turn[], prompt: Prompt): Content[] {
     if (turn.role === 'user') add('user', inputParts(turn.parts))
     if (turn.role === 'assistant') add('model', modelParts(turn.parts, isModern, prompt))
     if (turn.role === 'tool') {
-      add('user', turn.results.map((result) => functionResponse(result, isNested, prompt)))
+      add(
+        'user',
+        turn.results.map((result) => functionResponse(result, isNested, prompt)),
+      )
       add('user', inputParts(turn.results.flatMap(({ parts }) => mediaOf(parts).filter((media) => !isNested(media)))))
     }
   }
   checkLastRole(prompt, contents.at(-1)?.role)
   // A history that was trimmed from its start may open with a call.
-  if (contents[0]?.parts.some((part) => part.functionCall)) contents.unshift({ role: 'user', parts: [{ text: 'Go on.' }] })
+  if (contents[0]?.parts.some((part) => part.functionCall))
+    contents.unshift({ role: 'user', parts: [{ text: 'Go on.' }] })
   return contents
 }
 
@@ -52,11 +62,20 @@ function idOf(call: ToolCall, { target }: Prompt): string | undefined {
   return target.quirks.foreign_call_ids || call.replay?.call_id === call.id ? call.id : undefined
 }
 
-function functionResponse({ call, parts, isError }: ToolResult, isNested: (media: Media) => boolean, prompt: Prompt): Part {
+function functionResponse(
+  { call, parts, isError }: ToolResult,
+  isNested: (media: Media) => boolean,
+  prompt: Prompt,
+): Part {
   const media = mediaOf(parts).filter(isNested).map(mediaPart)
   const response = isError ? { error: textOf(parts) } : { output: textOf(parts) }
   return {
-    functionResponse: { id: idOf(call, prompt), name: call.name, response, parts: media.length > 0 ? media : undefined },
+    functionResponse: {
+      id: idOf(call, prompt),
+      name: call.name,
+      response,
+      parts: media.length > 0 ? media : undefined,
+    },
   }
 }
 

@@ -27,7 +27,10 @@ export function thinkingConfig(prompt: Prompt): ThinkingConfig | undefined {
   }
   if (!effort) {
     // An agent's budget was chosen for another maker's models.
-    return { includeThoughts: true, thinkingBudget: budget && isLenient(prompt) ? Math.min(budget, BUDGETS.max) : budget }
+    return {
+      includeThoughts: true,
+      thinkingBudget: budget && isLenient(prompt) ? Math.min(budget, BUDGETS.max) : budget,
+    }
   }
   if (target.quirks.thinking === 'auto' ? generation < 3 : target.quirks.thinking === 'budget') {
     return { includeThoughts: true, thinkingBudget: BUDGETS[effort] }

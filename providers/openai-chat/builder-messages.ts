@@ -10,7 +10,16 @@ import { fileName, fileText, type Media } from '../core/building/media.js'
 import { inexpressible, type Prompt } from '../core/building/prompt.js'
 import type { CacheMark } from '../core/building/prompt-request.js'
 import { joinTexts, type Text, type WithSlices } from '../core/building/text.js'
-import { flaggedParts, PLACEHOLDER_SIGNATURE, type Input, mediaOf, type Output, type ToolResult, type Turn, textOf } from '../core/building/turns.js'
+import {
+  flaggedParts,
+  type Input,
+  mediaOf,
+  type Output,
+  PLACEHOLDER_SIGNATURE,
+  type ToolResult,
+  type Turn,
+  textOf,
+} from '../core/building/turns.js'
 import { dig, type JsonObject } from '../core/json.js'
 
 type Message = WithSlices<ChatCompletionMessageParam>
@@ -50,7 +59,8 @@ export function messagesOf(turns: Turn[], prompt: Prompt, marks: CacheMarks): Me
     const name = takesNames ? turn.name : undefined
     if (turn.role === 'user') addUser(turn.parts, name)
     else if (turn.role === 'assistant') messages.push(assistant(turn.parts, name, prompt, marks))
-    else if (markOf(turn.parts, marks)) messages.push({ role: 'system', name, content: turn.parts.map((part) => markedText(part.text, marks.get(part))) })
+    else if (markOf(turn.parts, marks))
+      messages.push({ role: 'system', name, content: turn.parts.map((part) => markedText(part.text, marks.get(part))) })
     else messages.push({ role: 'system', name, content: textOf(turn.parts) })
   }
   return messages
@@ -86,7 +96,9 @@ function userContent(parts: Input[], prompt: Prompt, marks: CacheMarks): Text | 
   if (parts.length === 1 && parts[0]?.type === 'text') return marked(parts[0].text, markOf(parts, marks))
   return parts.map((part) => {
     const mark = marks.get(part)
-    return part.type === 'text' ? markedText(part.text, mark) : { ...mediaPart(part, prompt), cache_control: cacheControl(mark) }
+    return part.type === 'text'
+      ? markedText(part.text, mark)
+      : { ...mediaPart(part, prompt), cache_control: cacheControl(mark) }
   })
 }
 
@@ -120,7 +132,9 @@ function assistant(parts: Output[], name: string | undefined, prompt: Prompt, ma
   const calls = parts.filter((part) => part.type === 'tool_call')
   if (calls.length > 0) {
     message.content ||= null
-    const unsigned = SIGNING_MODEL.test(prompt.model) ? { google: { thought_signature: PLACEHOLDER_SIGNATURE } } : undefined
+    const unsigned = SIGNING_MODEL.test(prompt.model)
+      ? { google: { thought_signature: PLACEHOLDER_SIGNATURE } }
+      : undefined
     message.tool_calls = calls.map((call, at) => ({
       id: call.id,
       type: 'function',
@@ -128,7 +142,8 @@ function assistant(parts: Output[], name: string | undefined, prompt: Prompt, ma
       extra_content: takesExtra ? (call.replay?.extra_content ?? (at === 0 ? unsigned : undefined)) : undefined,
     }))
   }
-  const extra_content = takesExtra && parts.find((part) => part.type !== 'tool_call' && part.replay?.extra_content)?.replay?.extra_content
+  const extra_content =
+    takesExtra && parts.find((part) => part.type !== 'tool_call' && part.replay?.extra_content)?.replay?.extra_content
   return Object.assign(message, extra_content && { extra_content }, echo(parts, text, prompt))
 }
 

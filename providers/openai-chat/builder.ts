@@ -13,7 +13,14 @@ import { messagesOf } from './builder-messages.js'
 /** Other servers have other tiers, and a seed may have more digits than a number holds. */
 type Body = WithSlices<Omit<ChatCompletionCreateParamsStreaming, 'service_tier' | 'seed'>>
 
-const SETTINGS = ['frequency_penalty', 'presence_penalty', 'prompt_cache_key', 'service_tier', 'safety_identifier', 'seed'] as const
+const SETTINGS = [
+  'frequency_penalty',
+  'presence_penalty',
+  'prompt_cache_key',
+  'service_tier',
+  'safety_identifier',
+  'seed',
+] as const
 
 export function buildChat(given: Prompt, facts: ModelFacts): Body {
   const prompt = fitToModel(given)

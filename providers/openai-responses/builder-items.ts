@@ -9,7 +9,15 @@ import type {
 import { fileName } from '../core/building/media.js'
 import { inexpressible, type Prompt } from '../core/building/prompt.js'
 import type { WithSlices } from '../core/building/text.js'
-import { flaggedParts, type Input, mediaOf, type Output, type ToolResult, type Turn, textOf } from '../core/building/turns.js'
+import {
+  flaggedParts,
+  type Input,
+  mediaOf,
+  type Output,
+  type ToolResult,
+  type Turn,
+  textOf,
+} from '../core/building/turns.js'
 import { isObject, type JsonObject, tryParse } from '../core/json.js'
 
 /** The SDK requires `id` and `status` here, but the API takes a message that it did not write without them. */
@@ -22,7 +30,11 @@ export function itemsOf(turns: Turn[], prompt: Prompt): InputItem[] {
     if (turn.role === 'assistant') addOutputs(turn.parts, items)
     else if (turn.role === 'tool') for (const result of turn.results) items.push(resultItem(result, prompt))
     // Not `instructions`: recent models place those after the input, which defeats caching.
-    else items.push({ role: turn.role === 'user' ? 'user' : prompt.target.quirks.system_role, content: turn.parts.map(content) })
+    else
+      items.push({
+        role: turn.role === 'user' ? 'user' : prompt.target.quirks.system_role,
+        content: turn.parts.map(content),
+      })
   }
   return items
 }
@@ -101,7 +113,12 @@ function resultItem(result: ToolResult, prompt: Prompt): InputItem {
   const refuse = (needed: string): Error => inexpressible(prompt, `The result of "${call_id}"`, `it must be ${needed}`)
   switch (item?.type) {
     case 'apply_patch_call':
-      return { type: 'apply_patch_call_output', call_id, status: isError ? 'failed' : 'completed', output: textOf(result.parts) }
+      return {
+        type: 'apply_patch_call_output',
+        call_id,
+        status: isError ? 'failed' : 'completed',
+        output: textOf(result.parts),
+      }
     case 'local_shell_call':
       // The SDK names the call in `id`, and the API in `call_id`.
       return { type: 'local_shell_call_output', call_id, output: textOf(flaggedParts(result)) } as unknown as InputItem
@@ -124,7 +141,11 @@ function resultItem(result: ToolResult, prompt: Prompt): InputItem {
     default: {
       const parts = flaggedParts(result)
       const output = parts.some((part) => part.type !== 'text') ? parts.map(content) : textOf(parts)
-      return { type: item?.type === 'custom_tool_call' ? 'custom_tool_call_output' : 'function_call_output', call_id, output }
+      return {
+        type: item?.type === 'custom_tool_call' ? 'custom_tool_call_output' : 'function_call_output',
+        call_id,
+        output,
+      }
     }
   }
 }

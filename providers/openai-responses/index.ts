@@ -21,7 +21,11 @@ export const codex: Protocol = {
   // The backend routes a session to the machine that has its prompt cached.
   sessionHeaders: (cacheKey) => ({ 'session-id': /^[!-~]{1,128}$/.test(cacheKey) ? cacheKey : digestOf(cacheKey) }),
   embeddingsPath: undefined,
-  quirks: { ...openaiResponses.quirks, system_role: 'developer', rejected_fields: ['max_tokens', 'temperature', 'top_p', 'safety_identifier'] },
+  quirks: {
+    ...openaiResponses.quirks,
+    system_role: 'developer',
+    rejected_fields: ['max_tokens', 'temperature', 'top_p', 'safety_identifier'],
+  },
   build: buildCodex,
   catalogue: undefined,
   mayOmitContentType: true,

@@ -1,5 +1,5 @@
-import type { JsonObject } from '../json.js'
 import { digestOf } from '../call-ids.js'
+import type { JsonObject } from '../json.js'
 import { isLenient, leaveOut, type Prompt, without } from './prompt.js'
 import type { RequestTool } from './prompt-request.js'
 import { objectRoot, suitsStrictMode, withoutUnenforced, withProperties } from './schemas.js'
@@ -26,8 +26,15 @@ export function fitToModel(prompt: Prompt): Prompt {
 export function functionOf(tool: RequestTool, prompt: Prompt) {
   const isOpenAis = isReasoningModel(prompt) || OLDER_MODEL.test(prompt.model)
   const given = isOpenAis ? objectRoot(tool.parameters) : withProperties(tool.parameters)
-  const { schema, strict } = tool.strict ? enforced(given, prompt, 'tools.strict') : { schema: given, strict: tool.strict }
-  return { name: tool.name, description: tool.description ?? undefined, parameters: schema, strict: strict ?? undefined }
+  const { schema, strict } = tool.strict
+    ? enforced(given, prompt, 'tools.strict')
+    : { schema: given, strict: tool.strict }
+  return {
+    name: tool.name,
+    description: tool.description ?? undefined,
+    parameters: schema,
+    strict: strict ?? undefined,
+  }
 }
 
 export interface SchemaFormat {
@@ -43,7 +50,9 @@ export function schemaFormat(prompt: Prompt, given: JsonObject): SchemaFormat {
   return {
     name: name ?? 'output',
     description: description ?? undefined,
-    ...(strict ? enforced(schema, prompt, 'output_format.strict') : { schema, strict: strict ?? suitsStrictMode(schema) }),
+    ...(strict
+      ? enforced(schema, prompt, 'output_format.strict')
+      : { schema, strict: strict ?? suitsStrictMode(schema) }),
   }
 }
 

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../json.js'
+import { dig, isObject, type JsonObject } from '../json.js'
 import type { ModelFacts, Target } from '../protocol.js'
 import { invalid, type Rejection } from '../rejection.js'
 import type { Effort } from '../schema/request.js'
@@ -39,8 +39,7 @@ export function readPrompt(request: PromptRequest, target: Target, model: string
   const tools = request.tools?.length ? request.tools : undefined
   const extra = request.extra ?? undefined
   const stop = typeof request.stop === 'string' ? [request.stop] : request.stop
-  // Provider-run tools are declared in `extra`.
-  const hasTools = tools !== undefined || extra?.tools !== undefined
+  const hasTools = tools !== undefined || hasProviderTools(extra)
   const caches = request.cache ?? Boolean(target.cache || request.prompt_cache_key)
   const prompt: Prompt = {
     request,
@@ -66,17 +65,24 @@ export function readPrompt(request: PromptRequest, target: Target, model: string
   return fitToQuirks(checkToolChoice(prompt))
 }
 
+/** Tools that the provider runs are declared in `extra`, in the provider's own place. */
+function hasProviderTools(extra: JsonObject | undefined): boolean {
+  return (extra?.tools ?? dig(extra, 'toolConfig', 'tools')) !== undefined
+}
+
 function checkToolChoice(prompt: Prompt): Prompt {
   const { request, tools, extra } = prompt
   const choice = request.tool_choice
   const isNamed = isObject(choice)
   const hasItsTool = isNamed ? tools?.some((tool) => tool.name === choice.name) : choice !== 'required' || tools
-  if (hasItsTool || extra?.tools) return prompt
+  if (hasItsTool || hasProviderTools(extra)) return prompt
   // On a lenient route, the tool that was meant may be a hosted one that has been left out.
   if (isLenient(prompt)) return { ...prompt, toolChoice: leaveOut(prompt, 'tool_choice', 'its tool is missing') }
   const field = nameOf(prompt, 'tool_choice')
   throw invalid(
-    isNamed ? `${field}.name "${choice.name}" is not among the tools` : `${field} is "required", but there are no tools`,
+    isNamed
+      ? `${field}.name "${choice.name}" is not among the tools`
+      : `${field} is "required", but there are no tools`,
   )
 }
 

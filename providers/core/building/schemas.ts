@@ -60,7 +60,8 @@ export function closedSchema(schema: JsonObject): JsonObject {
     return {
       ...described(node, moved),
       ...(oneOf !== undefined && { anyOf: oneOf }),
-      ...(node.properties !== undefined && !isPlainObject(node.additionalProperties) && { additionalProperties: false }),
+      ...(node.properties !== undefined &&
+        !isPlainObject(node.additionalProperties) && { additionalProperties: false }),
     }
   })
 }
@@ -81,7 +82,8 @@ export function suitsStrictMode(schema: JsonObject): boolean {
 }
 
 function isStrict(schema: unknown): boolean {
-  if (!isPlainObject(schema) || !(schema.type ?? schema.$ref ?? schema.anyOf) || hasRefWithSiblings(schema)) return false
+  if (!isPlainObject(schema) || !(schema.type ?? schema.$ref ?? schema.anyOf) || hasRefWithSiblings(schema))
+    return false
   if (schema.allOf || schema.oneOf || UNENFORCED.some((keyword) => keyword in schema)) return false
   if (schema.format !== undefined && !FORMATS.includes(schema.format as string)) return false
   const types = [schema.type].flat()
