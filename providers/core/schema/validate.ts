@@ -1,7 +1,6 @@
 import type { Static, TSchema } from '@sinclair/typebox'
-import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv'
-
-const ajv = new Ajv({ discriminator: true, verbose: true, strict: false, meta: false, validateSchema: false })
+import type { ErrorObject, ValidateFunction } from 'ajv'
+import { declareSchema } from './compile-schema.js'
 
 const TYPE_NAMES: Record<string, string> = {
   string: 'a string',
@@ -18,9 +17,10 @@ export function validator<T extends TSchema>(
   subject: string,
   complain: (problem: string) => Error,
 ): (value: unknown) => Static<T> {
+  const compile = declareSchema(schema)
   let validate: ValidateFunction | undefined
   return (value) => {
-    validate ??= ajv.compile(schema)
+    validate ??= compile()
     const [error] = validate(value) ? [] : (validate.errors ?? [])
     if (error) throw complain(describe(error, subject))
     return value as Static<T>
