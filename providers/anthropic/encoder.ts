@@ -13,6 +13,8 @@ import {
 import { EMPTY_CARRIER } from '../core/encoding/replay.js'
 import { quote } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
+import { MessagesEditor } from './pass-frames.js'
+import { MessageAssembler } from './pass-reply.js'
 import { STOP_REASONS } from './stop-reasons.js'
 
 const ERROR_TYPES: Record<number, string> = {
@@ -145,4 +147,5 @@ export const messagesFormat: WireFormat = {
   signedBlocks: 'reasoning',
   media: [],
   raisesOnDroppedCall: false,
+  passing: { editor: () => new MessagesEditor(), assembler: (memory) => new MessageAssembler(memory) },
 }

@@ -14,6 +14,8 @@ import {
 import { splitDataUrl } from '../core/encoding/media.js'
 import { isObjectText, quote } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
+import { geminiEditor } from './pass-frames.js'
+import { GeminiAssembler } from './pass-reply.js'
 import { FINISH_REASONS } from './stop-reasons.js'
 
 const ERROR_STATUSES: Record<number, string> = {
@@ -130,4 +132,5 @@ export const geminiFormat: WireFormat = {
   signedBlocks: 'tool_call',
   media: ['image', 'file'],
   raisesOnDroppedCall: true,
+  passing: { editor: () => geminiEditor, assembler: (memory) => new GeminiAssembler(memory) },
 }

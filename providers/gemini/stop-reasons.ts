@@ -1,4 +1,4 @@
-import type { StopReason } from '../core/encoding/encoder.js'
+import type { ShortStop, StopReason } from '../core/encoding/encoder.js'
 
 /** The `finishReason` that a Gemini client gets. `CONTINUATION` would need a token that only Gemini can make. */
 export const FINISH_REASONS: Record<StopReason, string> = {
@@ -9,4 +9,9 @@ export const FINISH_REASONS: Record<StopReason, string> = {
   refusal: 'MAX_TOKENS',
   pause: 'MAX_TOKENS',
   other: 'MAX_TOKENS',
+}
+
+/** Replaces a normal finish that the verdict contradicts. The upstream's own word for stopping short is kept. */
+export function finishReasonFor(word: unknown, stop: ShortStop | undefined): unknown {
+  return stop && word === 'STOP' ? FINISH_REASONS[stop] : word
 }

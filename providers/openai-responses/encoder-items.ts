@@ -1,8 +1,10 @@
+import { JsonSource } from '../core/decoding/json-source.js'
 import { citationsOf } from '../core/encoding/citations.js'
 import type { Block, ShownPart } from '../core/encoding/encoder.js'
 import { splitDataUrl } from '../core/encoding/media.js'
+import { ITEM_ID_MARK } from '../core/encoding/replay.js'
 import { CUSTOM_TOOL_INPUT, type ToolAlias } from '../core/encoding/reply.js'
-import { dig, type JsonObject, tryParse } from '../core/json.js'
+import { dig, isObjectText, type JsonObject, tryParse } from '../core/json.js'
 
 /** One kind of output item, and the events that its text streams in. */
 export interface ItemKind {
@@ -23,19 +25,19 @@ export interface ItemKind {
   }
 }
 
-/** Whether lastword made up this item id. No provider knows it. */
-export function isOurItemId(id: unknown): boolean {
-  return typeof id === 'string' && /^[a-z]+_lw_/.test(id)
-}
-
 export function itemId(kind: ItemKind, callId: string, index: number): string {
-  return `${kind.idPrefix}_lw_${callId}_${index}`
+  return `${kind.idPrefix}${ITEM_ID_MARK}${callId}_${index}`
 }
 
 export function kindOf(part: ShownPart, aliases: Map<string, ToolAlias> | undefined): ItemKind {
   if (part.type !== 'tool_call') return KINDS[part.type]
   const { type, name, namespace }: ToolAlias = aliases?.get(part.name) ?? { type: 'function', name: part.name }
   const call = { call_id: part.id, name, namespace }
+  if (type === 'tool_search') {
+    const search = { type: 'tool_search_call', call_id: part.id, execution: 'client' }
+    const toObject = (text: string): object => (isObjectText(text) ? new JsonSource(text) : {})
+    return { idPrefix: 'tsc', fields: (text = '') => ({ ...search, arguments: toObject(text) }) }
+  }
   if (type === 'custom') {
     return {
       idPrefix: 'ctc',

@@ -11,6 +11,7 @@ import {
   type WireFormat,
 } from '../core/encoding/encoder.js'
 import { shortStop } from '../core/encoding/endings.js'
+import { jsonPieces } from '../core/encoding/json-pieces.js'
 import { openaiErrorBody, verdictSummary } from '../core/encoding/openai-errors.js'
 import { type JsonObject, quote } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
@@ -126,7 +127,7 @@ class ResponsesEncoder implements Encoder {
 
   #finished({ stop, usage }: Finish): JsonObject {
     const { store, keepItem } = this.options
-    if (store) for (const item of this.#output) keepItem?.(String(item.id), JSON.stringify(item))
+    if (store) for (const item of this.#output) keepItem?.(String(item.id), [...jsonPieces(item)].join(''))
     return this.#response({ ...statusFields(shortStop(stop)), output: this.#output, usage: toUsage(usage) })
   }
 

@@ -81,13 +81,13 @@ export class PassedStream {
       for (const { bytes } of this.editor.replaceOpening(frame)) this.context.sink.write(bytes)
     } else {
       this.sentOpening ||= kind === 'opening'
-      this.context.sink.write(frame.bytes, kind === 'ping')
+      this.context.sink.write(frame.bytes)
     }
   }
 
-  #kindOf({ json, hasCall }: JudgedFrame): 'held' | 'opening' | 'ping' | 'other' {
+  #kindOf({ json, hasCall }: JudgedFrame): 'held' | 'opening' | 'other' {
     if (hasCall && this.context.holdsCalls) return 'held'
-    if (!json || json.type === 'ping') return 'ping'
+    if (!json) return 'other'
     if (this.editor.isFinish(json)) return 'held'
     return this.editor.isOpening(json) ? 'opening' : 'other'
   }

@@ -1,4 +1,6 @@
 import { Type } from '@sinclair/typebox'
+import type { RequestCall, RequestPart } from '../building/prompt-request.js'
+import type { Text } from '../building/text.js'
 import { tryParse } from '../json.js'
 import { invalid } from '../rejection.js'
 import { Part } from '../schema/messages.js'
@@ -12,7 +14,10 @@ import { validator } from '../schema/validate.js'
  */
 const PREFIX = 'lastword-v2:'
 /** Nine bytes make twelve whole characters of base64, so every version begins with these. */
-const MARK = Buffer.from('lastword-').toString('base64')
+export const CARRIER_MARK = Buffer.from('lastword-').toString('base64')
+
+/** Every id that lastword makes up for a Responses item has this after its prefix. */
+export const ITEM_ID_MARK = '_lw_'
 
 const validate = validator(
   Type.Object({ replaces: Type.Integer({ minimum: 0 }), parts: Type.Array(Part) }),
@@ -25,7 +30,12 @@ export const EMPTY_CARRIER = toCarrier(0, [])
 
 /** Whether lastword made this signature. No provider would accept it, nor the reasoning block that has it. */
 export function isOurs(carrier: unknown): carrier is string {
-  return typeof carrier === 'string' && carrier.startsWith(MARK)
+  return typeof carrier === 'string' && carrier.startsWith(CARRIER_MARK)
+}
+
+/** Whether lastword made up this item id. No provider knows it. */
+export function isOurItemId(id: unknown): boolean {
+  return typeof id === 'string' && id.startsWith(ITEM_ID_MARK, id.indexOf('_'))
 }
 
 export function toCarrier(replaces: number, packedParts: string[]): string {
@@ -38,17 +48,20 @@ export function packPart(part: Part): string {
 }
 
 /** A part of an earlier answer as a client sent it back, and the signature that it had. */
-export interface EchoedPart<P extends Part = Part> {
-  part: P
+export interface EchoedPart {
+  part: RequestPart
   carrier?: string | null | undefined
 }
+
+type Speech = RequestPart & { text: Text }
 
 /**
  * The parts of one whole assistant turn, with the replay data from lastword's carriers. A provider's own signature is
  * ignored. Throws a `Rejection` if a carrier was changed.
  */
-export function restoreTurn<P extends Part>(echoed: EchoedPart<P>[]): (P | Part)[] {
-  const sent = echoed.flatMap(({ part, carrier }) => (part.type === 'reasoning' && isOurs(carrier) ? [] : [part]))
+export function restoreTurn(echoed: EchoedPart[]): RequestPart[] {
+  const sent = echoed.map(({ part }) => part)
+  if (!echoed.some(({ carrier }) => isOurs(carrier))) return sent
   const packed: Part[] = []
   for (const carrier of new Set(echoed.map(({ carrier }) => carrier).filter(isOurs))) {
     const text = Buffer.from(carrier, 'base64').toString()
@@ -56,50 +69,45 @@ export function restoreTurn<P extends Part>(echoed: EchoedPart<P>[]): (P | Part)
     packed.length = Math.max(0, packed.length - replaces)
     for (const part of parts) packed.push(part)
   }
-  // Gemini's clients return thoughts with no signature of their own, and the carriers have them already.
-  return packed.length > 0
-    ? restore(
-        packed,
-        sent.filter(({ type }) => type !== 'reasoning'),
-      )
-    : sent
+  return restore(packed, sent)
 }
 
 /**
- * Puts what the client sent into the packed order, since a signature is valid only in its place. Where the client has
- * edited the answer, its version counts.
+ * Puts what the client sent into the packed order, since a signature is valid only in its place. Reasoning comes from
+ * the packed parts alone. Where the client has edited the rest of the answer, its version counts.
  */
-export function restore<P extends Part>(packed: Part[], sent: P[]): (P | Part)[] {
+export function restore(packed: Part[], sent: RequestPart[]): RequestPart[] {
   const speech = matchSpeech(packed, sent)
   const calls = matchCalls(packed, sent)
-  const packedUrls = new Set(packed.flatMap((part) => ('url' in part ? part.url : [])))
-  const restored = packed.flatMap((part): Part[] => {
+  const restored = packed.flatMap((part): RequestPart[] => {
+    // The sent part may add a cache mark.
     if (isSpeech(part)) return speech.matched ? [{ ...speech.matched.get(part), ...part }] : speech.rest.splice(0)
     if (part.type !== 'tool_call') return [part]
     const call = calls.matched.get(part)
     return [...speech.rest.splice(0), ...(call ? [{ ...call, replay: part.replay ?? call.replay }] : [])]
   })
-  const others = sent.filter((part) => ('url' in part ? !packedUrls.has(part.url) : part.type === 'opaque'))
+  const packedUrls = new Set(packed.flatMap((part) => ('url' in part ? part.url : [])))
+  const others = sent.filter((part) => ('url' in part ? !packedUrls.has(String(part.url)) : part.type === 'opaque'))
   return [...restored, ...others, ...speech.rest, ...calls.rest]
 }
 
-function isSpeech<P extends Part>(part: P): part is P & { text: string } {
+function isSpeech<P extends RequestPart>(part: P): part is P & Speech {
   return part.type === 'text' || part.type === 'refusal'
 }
 
 /**
  * Pairs each packed text with the sent one that ends where it does, since clients join and split texts. `matched` is
- * absent if the text was edited. The text after the last carrier is never packed, and is in `rest`.
+ * absent if the text was edited. Text after an answer's last carrier was never packed, and is in `rest`.
  */
-function matchSpeech(packed: Part[], sent: Part[]): { matched?: Map<Part, Part | undefined>; rest: Part[] } {
-  const sentSpeech = sent.filter(isSpeech)
+function matchSpeech(packed: Part[], sent: RequestPart[]): { matched?: Map<Part, Speech | undefined>; rest: Speech[] } {
+  const sentSpeech = sent.filter(isSpeech).filter((part) => part.text !== '')
   const countByEnd = new Map([[0, 0]])
   let sentText = ''
   for (const [at, { text }] of sentSpeech.entries()) {
-    sentText += text
+    sentText += String(text)
     countByEnd.set(sentText.length, at + 1)
   }
-  const matched = new Map<Part, Part | undefined>()
+  const matched = new Map<Part, Speech | undefined>()
   let packedText = ''
   for (const part of packed.filter(isSpeech)) {
     packedText += part.text
@@ -111,14 +119,14 @@ function matchSpeech(packed: Part[], sent: Part[]): { matched?: Map<Part, Part |
 }
 
 /** Pairs calls by id. Some of Gemini's clients drop the ids, so the others pair up in order if their names agree. */
-function matchCalls(packed: Part[], sent: Part[]): { matched: Map<Part, Part>; rest: Part[] } {
+function matchCalls(packed: Part[], sent: RequestPart[]): { matched: Map<Part, RequestCall>; rest: RequestCall[] } {
   const packedCalls = packed.filter((part) => part.type === 'tool_call')
   const sentCalls = sent.filter((part) => part.type === 'tool_call')
   const byId = new Map(packedCalls.map((call) => [call.id, call]))
   const sentIds = new Set(sentCalls.map((call) => call.id))
   const unclaimed = packedCalls.filter((call) => !sentIds.has(call.id)).reverse()
-  const matched = new Map<Part, Part>()
-  const rest: Part[] = []
+  const matched = new Map<Part, RequestCall>()
+  const rest: RequestCall[] = []
   for (const call of sentCalls) {
     const original = byId.get(call.id) ?? (unclaimed.at(-1)?.name === call.name ? unclaimed.pop() : undefined)
     if (original && !matched.has(original)) matched.set(original, call)

@@ -10,7 +10,7 @@ export const CUSTOM_TOOL_INPUT = 'input'
 
 /** What a Responses client called a tool that went upstream as a plain function. */
 export interface ToolAlias {
-  type: 'function' | 'custom'
+  type: 'function' | 'custom' | 'tool_search'
   name: string
   namespace?: string | undefined
 }
@@ -28,8 +28,7 @@ export interface ReplyOptions {
 export interface ReplySink {
   /** Sends the head of a 200 stream, unless it has been sent. `write` implies it. */
   open(): void
-  /** `isPing` marks an upstream's ping or comment. These keep no agent waiting, so they must not put off a heartbeat. */
-  write(piece: Piece, isPing?: boolean): void
+  write(piece: Piece): void
 }
 
 export interface ReplyContext {

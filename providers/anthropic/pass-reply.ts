@@ -1,0 +1,87 @@
+import { JsonSource } from '../core/decoding/json-source.js'
+import { StreamedText } from '../core/decoding/streamed-text.js'
+import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
+import { entriesOf, fieldsOf, frameFields, parsed, updatesOf } from '../core/encoding/source-json.js'
+import { isObject, isObjectText, type JsonObject } from '../core/json.js'
+import type { MemoryAccount } from '../core/memory.js'
+import { shortStopFields } from './stop-reasons.js'
+
+interface StreamedBlock {
+  fields: JsonObject
+  /** By the field of the delta, which is also that of the block. */
+  texts: Map<string, StreamedText>
+  citations: unknown[]
+}
+
+/** Puts a Messages stream together as one message. */
+export class MessageAssembler implements BodyAssembler {
+  #message: JsonObject = {}
+  #usage: JsonObject = {}
+  readonly #blocks: StreamedBlock[] = []
+  /** A `fallback` block takes the index of an earlier one. */
+  readonly #byIndex = new Map<unknown, StreamedBlock>()
+
+  constructor(private readonly memory: MemoryAccount) {}
+
+  take(json: JsonObject, data: string): void {
+    if (json.type === 'content_block_delta') {
+      const block = this.#byIndex.get(json.index)
+      if (block && isObject(json.delta)) this.#extend(block, json.delta, data)
+    } else if (json.type === 'content_block_start') {
+      this.#byIndex.set(json.index, this.#add(this.#kept(data).content_block))
+    } else if (json.type === 'message_start') {
+      this.#message = fieldsOf(this.#kept(data).message)
+      this.#usage = fieldsOf(this.#message.usage)
+      for (const block of entriesOf(this.#message.content)) this.#add(block)
+    } else if (json.type === 'message_delta') {
+      const { type: _, delta, usage, ...others } = this.#kept(data)
+      this.#message = { ...fieldsOf(delta), ...this.#message, ...updatesOf(delta), ...others }
+      this.#usage = { ...this.#usage, ...updatesOf(usage) }
+    }
+  }
+
+  body(stop: ShortStop | undefined): object {
+    const blocks = stop ? this.#blocks.filter(({ fields }) => parsed(fields.type) !== 'tool_use') : this.#blocks
+    const rewritten = shortStopFields(parsed(this.#message.stop_reason), stop)
+    return { ...this.#message, content: blocks.map(wholeBlock), usage: this.#usage, ...rewritten }
+  }
+
+  #kept(data: string): JsonObject {
+    this.memory.charge(data.length)
+    return frameFields({ data })
+  }
+
+  #add(source: unknown): StreamedBlock {
+    const block = { fields: fieldsOf(source), texts: new Map(), citations: [] }
+    this.#blocks.push(block)
+    return block
+  }
+
+  /** A delta of any type extends the text fields that it names, and sets its other fields. */
+  #extend(block: StreamedBlock, delta: JsonObject, data: string): void {
+    let sources: JsonObject | undefined
+    for (const [name, value] of Object.entries(delta)) {
+      if (name === 'type' || value === null) continue
+      if (typeof value === 'string') {
+        const text = block.texts.get(name) ?? new StreamedText((piece) => this.memory.charge(piece.length))
+        block.texts.set(name, text)
+        text.append(value)
+        continue
+      }
+      sources ??= fieldsOf(this.#kept(data).delta)
+      if (name === 'citation') block.citations.push(sources.citation)
+      else block.fields[name] = sources[name]
+    }
+  }
+}
+
+function wholeBlock({ fields, texts, citations }: StreamedBlock): JsonObject {
+  const block = { ...fields }
+  for (const [name, { text }] of texts) {
+    if (name !== 'partial_json') block[name] = `${parsed(fields[name]) ?? ''}${text}`
+    // The output limit may cut the input of a tool that the provider runs.
+    else if (isObjectText(text)) block.input = new JsonSource(text)
+  }
+  if (citations.length > 0) block.citations = [...entriesOf(fields.citations), ...citations]
+  return block
+}

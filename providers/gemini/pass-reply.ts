@@ -1,0 +1,74 @@
+import { StreamedText } from '../core/decoding/streamed-text.js'
+import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
+import { entriesOf, fieldsOf, frameFields, parsed, updatesOf } from '../core/encoding/source-json.js'
+import type { JsonObject } from '../core/json.js'
+import type { MemoryAccount } from '../core/memory.js'
+import { candidateOf, partsOf } from './pass-frames.js'
+import { finishReasonFor } from './stop-reasons.js'
+
+/** Plain texts in a row are joined. A signature must return on the part that had it, so any other part stays as it is. */
+type AssembledPart = { text: StreamedText; isThought: boolean } | { source: unknown; isCall: boolean }
+
+/** Puts a Gemini stream together as one response. A later frame's fields replace an earlier one's. */
+export class GeminiAssembler implements BodyAssembler {
+  #response: JsonObject = {}
+  #candidate: JsonObject | undefined
+  #content: JsonObject = {}
+  readonly #parts: AssembledPart[] = []
+  /** Each frame names only the sources of its own text. */
+  readonly #citations = new Map<string, unknown[]>()
+
+  constructor(private readonly memory: MemoryAccount) {}
+
+  take(json: JsonObject, data: string): void {
+    const { candidates, ...response } = frameFields({ data })
+    this.#response = { ...this.#response, ...response }
+    if (!candidateOf(json)) return
+    const { content, citationMetadata, ...candidate } = updatesOf(entriesOf(candidates)[0])
+    const { parts, ...contentFields } = fieldsOf(content)
+    this.#candidate = { ...this.#candidate, ...candidate }
+    this.#content = { ...this.#content, ...contentFields }
+    const sources = entriesOf(parts)
+    const areJoined = partsOf(candidateOf(json)).map((part, at) => this.#add(part, sources[at]))
+    for (const [name, list] of Object.entries(fieldsOf(citationMetadata))) {
+      const known = this.#citations.get(name) ?? []
+      this.#citations.set(name, known)
+      for (const entry of entriesOf(list)) known.push(entry)
+    }
+    if (citationMetadata || areJoined.includes(false)) this.memory.charge(data.length)
+  }
+
+  body(stop: ShortStop | undefined): object {
+    if (!this.#candidate) return this.#response
+    const parts = this.#parts.flatMap((part) => {
+      if ('text' in part) return { text: part.text.text, thought: part.isThought || undefined }
+      return stop && part.isCall ? [] : part.source
+    })
+    const candidate = {
+      content: { ...this.#content, parts: parts.length > 0 ? parts : [{ text: '' }] },
+      ...this.#candidate,
+      finishReason: finishReasonFor(parsed(this.#candidate.finishReason), stop),
+      citationMetadata: this.#citations.size > 0 ? Object.fromEntries(this.#citations) : undefined,
+    }
+    return { candidates: [candidate], ...this.#response }
+  }
+
+  /** Tells whether the part was plain text. */
+  #add(part: JsonObject, source: unknown): boolean {
+    const { text, thought, ...others } = part
+    if (typeof text !== 'string' || Object.keys(others).length > 0) {
+      this.#parts.push({ source, isCall: part.functionCall != null })
+      return false
+    }
+    const isThought = Boolean(thought)
+    const last = this.#parts.at(-1)
+    if (last && 'text' in last && last.isThought === isThought) {
+      last.text.append(text)
+    } else if (text) {
+      const joined = new StreamedText((piece) => this.memory.charge(piece.length))
+      this.#parts.push({ text: joined, isThought })
+      joined.append(text)
+    }
+    return true
+  }
+}
