@@ -27,12 +27,18 @@ export function parseHttpUrl(text: string, setting: string): URL {
   return url
 }
 
-function versionedPath(url: URL, protocol: ProtocolName, dialect: Dialect): string {
+/** A URL's path without a trailing slash, and without the endpoint if it is the URL of a whole one. */
+export function basePathOf(url: URL): string {
   const path = url.pathname.replace(/\/+$/, '')
-  // People paste the URL of a whole endpoint.
-  const endpoints = Object.values(PROTOCOLS).map((each) => each.path(''))
+  const endpoints = Object.values(PROTOCOLS).map((protocol) => protocol.path(''))
   const endpoint = endpoints.find((ending) => path.endsWith(ending))
-  if (endpoint) return path.slice(0, -endpoint.length)
+  return endpoint ? path.slice(0, -endpoint.length) : path
+}
+
+function versionedPath(url: URL, protocol: ProtocolName, dialect: Dialect): string {
+  const path = basePathOf(url)
+  const namesEndpoint = url.pathname.slice(path.length).replaceAll('/', '') !== ''
+  if (namesEndpoint) return path
   const known = new URL(dialect.url)
   const knownPath = known.pathname.replace(/\/$/, '')
   if ((url.host === known.host || dialect.urlVariable) && `${knownPath}/`.startsWith(`${path}/`)) return knownPath

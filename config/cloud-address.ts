@@ -1,5 +1,5 @@
 import type { Platform } from '../providers/platforms.js'
-import { type BaseUrl, parseHttpUrl } from './base-url.js'
+import { type BaseUrl, basePathOf, parseHttpUrl } from './base-url.js'
 import { SetupError } from './error.js'
 import type { Environment } from './secret.js'
 import type { UpstreamEntry } from './upstream-schema.js'
@@ -45,7 +45,7 @@ export function cloudUrl(
     return { origin: host ? `https://${host}` : new URL(fill(platform.url)).origin, path, query: '' }
   }
   const url = parseHttpUrl(address, setting)
-  return { origin: url.origin, path: joinPaths(url.pathname.replace(/\/+$/, ''), path), query: url.search.slice(1) }
+  return { origin: url.origin, path: joinPaths(basePathOf(url), path), query: url.search.slice(1) }
 }
 
 function pathOf({ url }: Platform): string {

@@ -1,5 +1,15 @@
-# lastword beside one application, on loopback with no token. Needs Kubernetes 1.29 or later, and:
-#   kubectl create secret generic lastword-keys --from-file=anthropic-key
+# lastword beside one application, on loopback with no token. It calls Claude on Bedrock with the pod's workload
+# identity, so there is no key to store. Needs Kubernetes 1.29 or later. docs/clouds.md has the other clouds.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: my-app
+  annotations:
+    # EKS: a role that trusts this account, and may invoke your models. EKS Pod Identity needs no annotation.
+    eks.amazonaws.com/role-arn: arn:aws:iam::111122223333:role/my-app-models
+    # GKE, in its place:
+    # iam.gke.io/gcp-service-account: my-app-models@my-project.iam.gserviceaccount.com
+---
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -8,7 +18,11 @@ data:
   # No drain_seconds: the sidecar is stopped after the application, when no caller is left.
   lastword.yaml: |
     upstreams:
-      anthropic: {api_key_file: /run/secrets/keys/anthropic-key}
+      bedrock-anthropic: {region: us-east-1, auth: aws}
+      # On GKE:
+      # vertex-anthropic: {region: global, project: my-project, auth: google}
+    models:
+      smart: bedrock-anthropic/global.anthropic.claude-opus-5-5
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -21,6 +35,7 @@ spec:
     metadata:
       labels: { app.kubernetes.io/name: my-app }
     spec:
+      serviceAccountName: my-app
       # The time that the application gets to finish its calls.
       terminationGracePeriodSeconds: 900
       initContainers:
@@ -42,6 +57,8 @@ spec:
             failureThreshold: 60
           resources:
             requests: { cpu: 100m, memory: 128Mi }
+            # lastword sizes its budget for requests and answers by this limit.
+            limits: { memory: 512Mi }
           securityContext:
             runAsNonRoot: true
             readOnlyRootFilesystem: true
@@ -50,16 +67,13 @@ spec:
             seccompProfile: { type: RuntimeDefault }
           volumeMounts:
             - { name: lastword-config, mountPath: /etc/lastword, readOnly: true }
-            - { name: lastword-keys, mountPath: /run/secrets/keys, readOnly: true }
       containers:
         - name: app
           image: my-app:local
           env:
             - { name: OPENAI_BASE_URL, value: "http://127.0.0.1:5278/v1" }
-            # OpenAI's clients insist on a key. The real ones are mounted in the sidecar alone.
+            # OpenAI's clients insist on a key.
             - { name: OPENAI_API_KEY, value: unused }
       volumes:
         - name: lastword-config
           configMap: { name: lastword-sidecar }
-        - name: lastword-keys
-          secret: { secretName: lastword-keys }

@@ -1,6 +1,6 @@
 import type { BaseUrl } from '../../../config/base-url.js'
 import type { Headers } from '../../../providers/core/decoding/errors.js'
-import type { Connection, Dial } from './dial.js'
+import { type Connection, type Dial, usesTls } from './dial.js'
 
 /** A TLS handshake costs many calls' worth, and agents pause between turns. Load balancers commonly allow 60 s. */
 const TLS_MAX_IDLE_MS = 55_000
@@ -36,7 +36,7 @@ export class ConnectionPool {
     private readonly dial: Dial,
     private readonly upstream: { url: BaseUrl; direct: boolean },
   ) {
-    const isTls = upstream.url.origin.startsWith('https:')
+    const isTls = usesTls(upstream.url)
     this.#maxIdleMs = isTls ? TLS_MAX_IDLE_MS : PLAIN_MAX_IDLE_MS
     this.#assumedSafeMs = isTls ? TLS_MAX_IDLE_MS : PLAIN_SAFE_IDLE_MS
   }

@@ -30,27 +30,34 @@ export interface Destination {
 
 export type Dial = (destination: Destination) => Connection
 
-/** Making a context for each connection costs a good part of the handshake. */
 let secureContext: SecureContext | undefined
 
+/** Making a context for each connection costs a good part of the handshake. */
+function sharedSecureContext(): SecureContext {
+  secureContext ??= createSecureContext()
+  return secureContext
+}
+
 export function createDial(proxies: Proxies | undefined, lookup?: LookupFunction): Dial {
-  const socketOptions = (attemptMs: number) => ({
+  const socketOptions = (attemptMs: number, isTls: boolean) => ({
     timeout: 0,
     keepAlive: true,
     keepAliveInitialDelay: TCP_KEEP_ALIVE_MS,
     autoSelectFamily: true,
     autoSelectFamilyAttemptTimeout: attemptMs,
     lookup,
-    secureContext: (secureContext ??= createSecureContext()),
+    secureContext: isTls ? sharedSecureContext() : undefined,
   })
-  let connectors: { brisk: buildConnector.connector; patient: buildConnector.connector } | undefined
+  /** With and without TLS. A connector remembers TLS sessions, so connections share it. */
+  const connectors = new Map<boolean, Record<'brisk' | 'patient', buildConnector.connector>>()
 
   function direct({ url, maxIdleMs }: Destination): Connection {
-    connectors ??= {
-      brisk: buildConnector(socketOptions(BRISK_ATTEMPT_MS)),
-      patient: buildConnector(socketOptions(ENDLESS_ATTEMPT_MS)),
+    const isTls = usesTls(url)
+    const { brisk, patient } = connectors.get(isTls) ?? {
+      brisk: buildConnector(socketOptions(BRISK_ATTEMPT_MS, isTls)),
+      patient: buildConnector(socketOptions(ENDLESS_ATTEMPT_MS, isTls)),
     }
-    const { brisk, patient } = connectors
+    connectors.set(isTls, { brisk, patient })
     // undici's connector returns its socket, although its type does not say so.
     let socket: unknown
     const connect: buildConnector.connector = (options, done) => {
@@ -68,9 +75,9 @@ export function createDial(proxies: Proxies | undefined, lookup?: LookupFunction
     return { dispatcher, destroy }
   }
 
-  function proxied({ maxIdleMs }: Destination): Connection {
+  function proxied({ url, maxIdleMs }: Destination): Connection {
     const controller = new AbortController()
-    const connect = { ...socketOptions(ENDLESS_ATTEMPT_MS), signal: controller.signal }
+    const connect = { ...socketOptions(ENDLESS_ATTEMPT_MS, usesTls(url)), signal: controller.signal }
     const dispatcher: Dispatcher = new EnvHttpProxyAgent({
       ...proxies,
       ...clientOptions(maxIdleMs),
@@ -92,6 +99,10 @@ export function createDial(proxies: Proxies | undefined, lookup?: LookupFunction
   }
 
   return (destination) => (proxies && !destination.direct ? proxied(destination) : direct(destination))
+}
+
+export function usesTls({ origin }: BaseUrl): boolean {
+  return origin.startsWith('https:')
 }
 
 function clientOptions(maxIdleMs: number): Client.Options {
