@@ -3,6 +3,8 @@ export interface Frame {
   /** The frame's name, or '' when it has none. A frame named `error` is the provider's error. */
   event: string
   data: string
+  /** The frame's own `id:` field. */
+  id?: string | undefined
   /** Where the frame's first byte stands in the stream. */
   offset: number
   /** The frame as it came. Set only with `keepsBytes`. */

@@ -1,4 +1,5 @@
 import { isAscii } from 'node:buffer'
+import { type Frame, type FrameParser, FrameTooLarge, type Framing, type ParserOptions } from './framing.js'
 
 const LF = 10
 const CR = 13
@@ -7,32 +8,34 @@ const NOTHING = Buffer.alloc(0)
 /** A slice of a string keeps all of it alive, so the frames of a larger chunk are copied out. */
 const MAX_SLICED_BYTES = 4096
 
-export interface Frame {
-  /** The `event:` field, or '' when the frame has none. */
-  event: string
-  data: string
-  /** Where the frame's first byte stands in the stream. */
-  offset: number
+export const SSE: Framing = {
+  contentType: 'text/event-stream',
+  parser: (onFrame, options) => new SseParser(onFrame, options),
 }
-
-export class FrameTooLarge extends Error {}
 
 /**
  * A push parser for WHATWG server-sent events. It looks for blank lines in bytes and decodes only whole frames,
  * so a half frame is counted exactly, even inside a character, and is never parsed.
  */
-export class SseParser {
+export class SseParser implements FrameParser {
   /** Every byte pushed so far. */
   bytes = 0
   /** The bytes since the last blank line. They are the head of `#held`. */
   pendingBytes = 0
   #held = NOTHING
   #lastByte = LF
+  readonly #maxFrameBytes: number
 
   constructor(
     private readonly onFrame: (frame: Frame) => void,
-    private readonly maxFrameBytes = Number.POSITIVE_INFINITY,
-  ) {}
+    private readonly options: ParserOptions = {},
+  ) {
+    this.#maxFrameBytes = options.maxFrameBytes ?? Number.POSITIVE_INFINITY
+  }
+
+  pending(): Buffer {
+    return this.#held.subarray(0, this.pendingBytes)
+  }
 
   push(chunk: Buffer): void {
     // Latin-1 has one character per byte, so string searches give byte offsets. For ASCII it is also the decoding.
@@ -46,13 +49,21 @@ export class SseParser {
       const before = at > 0 ? chunk[at - 1] : this.#lastByte
       if (before === CR && chunk[at] === LF) {
         // The CR has ended the line. If that line was blank, this LF belongs to no frame.
-        if (at === start && this.pendingBytes === 0) start++
+        if (at === start && this.pendingBytes === 0) {
+          start++
+          this.options.onSkipped?.(chunk.subarray(at, start))
+        }
       } else if (before === LF || before === CR) {
         const offset = base + start - this.pendingBytes
+        const end = chunk[at] === CR && chunk[at + 1] === LF ? at + 2 : at + 1
         this.#checkSize(at - start)
-        if (this.pendingBytes > 0) this.#parse(this.#release(chunk.subarray(start, at)), offset)
-        else this.#parse(sliced ? text.slice(start, at) : chunk.toString('utf8', start, at), offset)
-        start = at + 1
+        if (this.pendingBytes > 0) {
+          const block = this.#release(chunk.subarray(start, end))
+          this.#commit(block.toString(), offset, block, 0, block.length)
+        } else {
+          this.#commit(sliced ? text.slice(start, at) : chunk.toString('utf8', start, at), offset, chunk, start, end)
+        }
+        start = end
       }
     }
     this.#lastByte = chunk[chunk.length - 1] ?? this.#lastByte
@@ -63,14 +74,14 @@ export class SseParser {
   }
 
   #checkSize(more: number): void {
-    if (this.pendingBytes + more > this.maxFrameBytes) throw new FrameTooLarge()
+    if (this.pendingBytes + more > this.#maxFrameBytes) throw new FrameTooLarge()
   }
 
   /** Doubling keeps time and memory linear, however small the pieces are. */
   #hold(piece: Buffer): void {
     const size = this.pendingBytes + piece.length
     if (size > this.#held.length) {
-      const larger = Buffer.allocUnsafe(Math.max(size, Math.min(size * 2, this.maxFrameBytes)))
+      const larger = Buffer.allocUnsafe(Math.max(size, Math.min(size * 2, this.#maxFrameBytes)))
       this.#held.copy(larger, 0, 0, this.pendingBytes)
       this.#held = larger
     }
@@ -78,27 +89,37 @@ export class SseParser {
     this.pendingBytes = size
   }
 
-  #release(last: Buffer): string {
+  #release(last: Buffer): Buffer {
     this.#hold(last)
-    const text = this.#held.toString('utf8', 0, this.pendingBytes)
+    const block = this.pending()
     this.#held = NOTHING
     this.pendingBytes = 0
-    return text
+    return block
   }
 
-  /** A CRLF reads as two line ends here, and the empty line between them has no field. */
-  #parse(lines: string, offset: number): void {
+  /**
+   * Reads the lines of one block, whose bytes are `source` from `from` to `to`. A CRLF reads as two line ends here, and
+   * the empty line between them has no field.
+   */
+  #commit(lines: string, offset: number, source: Buffer, from: number, to: number): void {
     const ends = new LineEnds(lines)
     let event = ''
+    let id: string | undefined
     let data: string | undefined
     for (let at = offset === 0 && lines.startsWith('\uFEFF') ? 1 : 0; at < lines.length; ) {
       const end = ends.next(at)
       const value = fieldValue(lines, at, end, 'data')
-      if (value === undefined) event = fieldValue(lines, at, end, 'event') ?? event
-      else data = data === undefined ? value : `${data}\n${value}`
+      if (value === undefined) {
+        event = fieldValue(lines, at, end, 'event') ?? event
+        id = fieldValue(lines, at, end, 'id') ?? id
+      } else {
+        data = data === undefined ? value : `${data}\n${value}`
+      }
       at = end + 1
     }
-    if (data !== undefined) this.onFrame({ event, data, offset })
+    const { keepsBytes, onSkipped } = this.options
+    if (data === undefined) onSkipped?.(source.subarray(from, to))
+    else this.onFrame({ event, data, id, offset, bytes: keepsBytes ? source.subarray(from, to) : undefined })
   }
 }
 

@@ -1,34 +1,33 @@
+import { SSE } from '../../sse/parser.js'
 import type { AnswerBuilder } from '../core/decoding/answer-builder.js'
 import type { Decoder, Decoding } from '../core/decoding/decoding.js'
 import { JsonSource } from '../core/decoding/json-source.js'
-import { index, object, optionalString, typed, typedList } from '../core/decoding/shape.js'
-import { type StreamFacts, stopWords, sumOfTokens, tokens } from '../core/decoding/stream-facts.js'
+import { index, object, optionalObject, optionalString, typed, typedList } from '../core/decoding/shape.js'
+import { type FinishWords, type StreamFacts, sumOfTokens, tokens } from '../core/decoding/stream-facts.js'
 import { violation } from '../core/fault.js'
-import { dig, type JsonObject } from '../core/json.js'
+import { dig, isObject, type JsonObject } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
 import { type Block, openBlock } from './block.js'
 
-const STOPS = stopWords({
-  finished: ['end_turn', 'stop_sequence', 'tool_use'],
-  length: ['max_tokens', 'model_context_window_exceeded'],
-  refusal: ['refusal'],
-  pause: ['pause_turn'],
-})
+const FINISHES: FinishWords = { finished: ['end_turn', 'stop_sequence'], calling: ['tool_use'] }
+const TYPED_EVENTS = /^(message|content_block)_/
 
 class AnthropicDecoder implements Decoder {
   #started = false
   readonly #open = new Map<number, Block>()
   #nextIndex = 0
+  /** A block that ended `incomplete`. If another model takes over, its `fallback` block has the same index. */
+  #cutIndex: number | undefined
 
   constructor(
-    private readonly draft: AnswerBuilder,
-    private readonly report: StreamFacts,
+    private readonly answer: AnswerBuilder,
+    private readonly facts: StreamFacts,
   ) {}
 
   decode(json: JsonObject, text: string): void {
     switch (json.type) {
       case 'content_block_delta':
-        if (this.report.stop) throw violation('A delta came after the stop reason.')
+        if (this.facts.stop) throw violation('A delta came after the stop reason.')
         this.#block(json).take(typed(json.delta, 'delta'))
         return
       case 'message_start':
@@ -38,51 +37,85 @@ class AnthropicDecoder implements Decoder {
         this.#openBlock(json, text)
         break
       case 'content_block_stop':
-        this.#block(json).close()
-        this.#open.delete(json.index as number)
+        this.#closeBlock(json)
         break
       case 'message_delta':
         this.#checkStarted()
-        this.#stopReason(object(json.delta, 'delta'))
-        this.report.count(json.usage, this.report.stop !== null)
+        this.#stopReason(optionalObject(json.delta, 'delta'))
+        this.facts.count(json.usage, this.facts.stop !== null)
         break
       case 'message_stop':
-        if (!this.report.stop) throw violation('message_stop came without a stop reason.')
+        if (!this.facts.stop) throw violation('message_stop came without a stop reason.')
         if (this.#open.size > 0) throw violation('message_stop came inside a content block.')
-        this.report.stop.standing = 'final'
+        this.facts.confirm('final')
         return
     }
+    if (this.facts.stop && this.#cutIndex !== undefined && !this.facts.has('cut-call')) this.facts.note('cut-message')
     // Relays may leave out message_stop. With every block closed, a clean end of the body stands in for it.
-    if (this.report.stop?.standing === 'announced' && this.#open.size === 0) this.report.stop.standing = 'if-clean'
+    if (this.facts.finality === 'announced' && this.#open.size === 0) this.facts.confirm('needs-clean-end')
+  }
+
+  finish(): void {
+    // A code-execution loop goes on only in its own container.
+    const container = this.facts.details?.container
+    if (container) this.answer.lastPart?.keep({ container })
   }
 
   #start(message: JsonObject, text: string): void {
     if (this.#started) throw violation('message_start came twice.')
     this.#started = true
-    this.report.identify(message.id, message.model)
-    this.report.count(message.usage, false)
+    this.facts.identify(message.id, message.model)
+    this.facts.count(message.usage, false)
+    this.facts.addDetail('container', message.container)
     // A turn that resumes from code execution arrives whole in this frame.
     const content = typedList(message.content ?? [], 'message.content')
     const source = new JsonSource(text)
     for (const [at, wire] of content.entries()) {
-      openBlock(this.draft, wire, () => source.at('message', 'content', at, 'input')).close()
+      const block = openBlock(this.answer, wire, () => source.at('message', 'content', at, 'input'))
+      block.close()
+      block.builder.end()
     }
     if (content.length > 0) this.#stopReason(message)
   }
 
   #stopReason(holder: JsonObject): void {
+    const { facts } = this
+    for (const name of ['container', 'stop_details', 'stop_sequence']) facts.addDetail(name, holder[name])
     const word = optionalString(holder.stop_reason, 'stop_reason')
-    if (word && (this.report.stop?.meaning ?? 'finished') === 'finished') this.report.stopped(word, STOPS, 'announced')
+    if (!word) return
+    facts.stopped(facts.readStop(word, FINISHES), 'announced')
   }
 
   #openBlock(json: JsonObject, text: string): void {
     const at = index(json.index, 'index')
+    const wire = typed(json.content_block, 'content_block')
     this.#checkStarted()
-    if (this.report.stop && !this.draft.sealed) throw violation('A content block began after the stop reason.')
-    if (at < this.#nextIndex) throw violation('A content block index was used twice, or out of order.')
-    this.#nextIndex = at + 1
+    if (this.facts.stop && !this.answer.isFrozen) throw violation('A content block began after the stop reason.')
+    const isFallback = wire.type === 'fallback'
+    if (at < this.#nextIndex && !(isFallback && at === this.#cutIndex)) {
+      throw violation('A content block index was used twice, or out of order.')
+    }
+    if (isFallback) {
+      this.#cutIndex = undefined
+      this.facts.changeModel(dig(wire, 'to', 'model'))
+    }
+    this.#nextIndex = Math.max(this.#nextIndex, at + 1)
     const input = (): JsonSource | undefined => new JsonSource(text).at('content_block', 'input')
-    this.#open.set(at, openBlock(this.draft, typed(json.content_block, 'content_block'), input))
+    this.#open.set(at, openBlock(this.answer, wire, input))
+  }
+
+  #closeBlock(json: JsonObject): void {
+    const block = this.#block(json)
+    const at = json.index as number
+    this.#open.delete(at)
+    if (json.incomplete === true) {
+      this.#cutIndex = at
+      // The caller has been told of the call, and must not run it, whichever model takes over.
+      if (block.builder.part.type === 'tool_call') this.facts.note('cut-call')
+    } else {
+      block.close()
+    }
+    block.builder.end()
   }
 
   #block(json: JsonObject): Block {
@@ -96,19 +129,28 @@ class AnthropicDecoder implements Decoder {
   }
 }
 
+/** A compaction is billed beside the answer, and is counted only among the iterations. */
 function anthropicUsage(usage: JsonObject): Usage {
-  const { cache_read_input_tokens: read, cache_creation_input_tokens: written } = usage
+  const compactions = [usage.iterations].flat().filter((step) => isObject(step) && step.type === 'compaction')
+  const total = (name: string): number | null =>
+    compactions.reduce<number | null>((sum, step) => sumOfTokens(sum, dig(step, name)), tokens(usage[name]))
+  const read = total('cache_read_input_tokens')
+  const written = total('cache_creation_input_tokens')
   return {
-    input_tokens: sumOfTokens(usage.input_tokens, read, written),
-    output_tokens: tokens(usage.output_tokens),
-    cache_read_tokens: tokens(read),
-    cache_write_tokens: tokens(written),
+    input_tokens: sumOfTokens(total('input_tokens'), read, written),
+    output_tokens: total('output_tokens'),
+    cache_read_tokens: read,
+    cache_write_tokens: written,
     reasoning_tokens: tokens(dig(usage, 'output_tokens_details', 'thinking_tokens')),
   }
 }
 
 export const anthropicDecoding: Decoding = {
-  typedEvents: /^(message|content_block)_/,
-  decoder: (draft, report) => new AnthropicDecoder(draft, report),
+  framing: SSE,
+  typedEvents: TYPED_EVENTS,
+  decoder: (answer, facts) => new AnthropicDecoder(answer, facts),
   usage: anthropicUsage,
+  limitedTokens: (usage) => tokens(usage.output_tokens),
+  outputLimit: (body) => tokens(body.max_tokens) || undefined,
+  recognizes: ({ type }) => typeof type === 'string' && TYPED_EVENTS.test(type),
 }

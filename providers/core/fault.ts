@@ -2,12 +2,12 @@ import type { FailedReason, Layer } from './schema/events.js'
 
 export interface FaultFacts {
   layer?: Layer
-  /** Set when the status is not that of the generation request, as in a preflight. */
+  /** Set when the status is not that of the generation request, as in a model look-up. */
   status?: number
   code?: string | null
-  retryAfterMs?: number | null
+  retryAfterMs?: number | null | undefined
   /** The provider's own words, kept apart from ours because they may hold content. */
-  quote?: string
+  quote?: string | undefined
 }
 
 /** An explicit error, which makes a call `failed`. */

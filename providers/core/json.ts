@@ -35,6 +35,16 @@ export function isObjectText(text: string): boolean {
   return isObject(tryParse(text))
 }
 
+/** About how many bytes a JSON value has as text, found without writing that text. */
+export function sizeOf(value: unknown): number {
+  if (typeof value === 'string') return value.length + 3
+  if (typeof value !== 'object' || value === null) return 8
+  let size = 16
+  if (Array.isArray(value)) for (const entry of value) size += sizeOf(entry)
+  else for (const key in value) size += key.length + 3 + sizeOf((value as JsonObject)[key])
+  return size
+}
+
 /** The value under a path of keys, or `undefined` where the path leaves the objects. */
 export function dig(value: unknown, ...path: string[]): unknown {
   return path.reduce((node, key) => (isObject(node) ? node[key] : undefined), value)

@@ -1,83 +1,93 @@
-import type { Stop, StreamFacts } from './decoding/stream-facts.js'
-import type { Fault } from './fault.js'
+import type { Stop } from './decoding/stream-facts.js'
+import { failureOf } from './failure.js'
+import type { Ending, Findings } from './findings.js'
 import { isObjectText } from './json.js'
-import type { Evidence, Failure, Layer, Usage, Verdict } from './schema/events.js'
+import type { Evidence, InterruptedReason, Layer, ShortReason, Verdict } from './schema/events.js'
 import type { Answer } from './schema/messages.js'
 
-const MAX_DETAIL = 512
-
-/** Why reading stopped. */
-export type Ending =
-  /** The terminal arrived, or a fault: lastword needed no more. */
-  | { how: 'enough' }
-  | { how: 'shutdown' }
-  /** Nobody watched it end: the caller left, or a capture stops short. */
-  | { how: 'unseen'; cause: string }
-  /** `framed` is false for a body that only a closed connection delimits, where a reset looks the same. */
-  | { how: 'ended'; framed: boolean }
-  | { how: 'broken'; cause: string }
+export type { Ending }
 
 export const CALLER_LEFT: Ending = { how: 'unseen', cause: 'The caller left before the call ended.' }
 
-/** All that was observed about one call. */
-export interface Findings {
-  id: string
-  answer: Answer
-  report: StreamFacts
-  fault: Fault | null
-  ending: Ending
-  sent: boolean
-  status: number | null
-  usage: Usage
-  provider: Verdict['provider']
-  position: Pick<Evidence, 'bytes' | 'frames' | 'pending_bytes' | 'last_event'>
-  /** Keys that the provider may have echoed. */
-  secrets: readonly string[]
-}
-
-/** The provider's stop, if it counts as terminal evidence given how reading ended. */
-export function standingStop(stop: Stop | null, ending: Ending, pendingBytes: number): Stop | null {
-  if (stop?.standing === 'final' || stop?.standing === 'tail') return stop
-  const clean = ending.how === 'ended' && ending.framed && pendingBytes === 0
-  return stop?.standing === 'if-clean' && clean ? stop : null
+const INTERRUPTIONS: Record<Ending['how'], InterruptedReason> = {
+  ended: 'eof',
+  shutdown: 'shutdown',
+  cancelled: 'cancelled',
+  broken: 'transport',
+  unseen: 'transport',
+  enough: 'transport',
 }
 
 /** The one place where a verdict is drawn. `completed` is reached only after every other outcome is ruled out. */
-export function decide(findings: Findings): Verdict {
-  const { id, answer, report, fault, ending, usage, provider } = findings
-  const stop = standingStop(report.stop, ending, findings.position.pending_bytes)
-  const provider_reason = report.stop?.word ?? null
+export function decide(findings: Findings, answer: Answer): Verdict {
+  const { fault, ending, usage, provider } = findings
+  const { id, upstream, model, failovers } = findings.call
+  const stop = standingStop(findings)
+  const provider_reason = stopWord(findings)
   const evidence = evidenceOf(findings, stop !== null || fault?.reason === 'provider')
-  const facts = { provider_reason, usage, provider, evidence }
+  const rest = { upstream, model, failovers, provider_reason, usage, provider, evidence }
 
-  if (fault) {
-    return { type: 'failed', id, reason: fault.reason, partial: answer, failure: failureOf(findings), ...facts }
-  }
-  if (!findings.sent && ending.how === 'broken') {
-    return { type: 'failed', id, reason: 'unreachable', partial: answer, failure: failureOf(findings), ...facts }
+  if (fault || (!findings.sent && ending.how === 'broken')) {
+    const reason = fault?.reason ?? 'unreachable'
+    return { type: 'failed', id, reason, partial: answer, failure: failureOf(findings), ...rest }
   }
   if (!stop) {
-    const reason = ending.how === 'shutdown' ? 'shutdown' : ending.how === 'ended' ? 'eof' : 'transport'
-    return { type: 'interrupted', id, reason, partial: answer, failure: failureOf(findings), ...facts }
+    const reason = INTERRUPTIONS[ending.how]
+    return { type: 'interrupted', id, reason, partial: answer, failure: failureOf(findings), ...rest }
   }
-  if (report.refused) return { type: 'incomplete', id, reason: 'refusal', partial: answer, ...facts }
-  if (stop.meaning !== 'finished') return { type: 'incomplete', id, reason: stop.meaning, partial: answer, ...facts }
+  const short = shortReason(stop, findings)
+  if (short) return { type: 'incomplete', id, reason: short, partial: answer, ...rest }
 
   const calls = answer.content.filter((part) => part.type === 'tool_call')
-  if (report.cutCall || !calls.every((call) => isObjectText(call.arguments))) {
-    return { type: 'incomplete', id, reason: 'malformed_tool_call', partial: answer, ...facts }
+  if (!calls.every((call) => isObjectText(call.arguments))) {
+    return { type: 'incomplete', id, reason: 'malformed_tool_call', partial: answer, ...rest }
   }
-  return { type: 'completed', id, reason: calls.length > 0 ? 'tool_calls' : 'stop', message: answer, ...facts }
+  return { type: 'completed', id, reason: calls.length > 0 ? 'tool_calls' : 'stop', message: answer, ...rest }
+}
+
+/** The provider's stop, if it counts as terminal evidence given how reading ended. */
+export function standingStop({ facts, ending, fault, bareError, position }: Findings): Stop | null {
+  const isSound = position.pending_bytes === 0 && !fault && !bareError
+  switch (facts.finality) {
+    case 'final':
+    case 'awaiting-usage':
+      return facts.stop
+    case 'provisional':
+      return isSound && (ending.how === 'ended' || ending.how === 'enough') ? facts.stop : null
+    case 'needs-clean-end':
+      return isSound && ending.how === 'ended' && ending.framed ? facts.stop : null
+    case 'announced':
+    case null:
+      return null
+  }
+}
+
+/** Why the answer is not whole: the stop says so, or it is a normal finish that the stream contradicts. */
+export function shortReason(stop: Stop, { facts, isAtLimit, hasCall }: Findings): ShortReason | undefined {
+  // llama.cpp, Ollama and vLLM call the token limit a finish.
+  if (stop.meaning === 'finished' && isAtLimit) return 'length'
+  if (facts.has('refusal')) return 'refusal'
+  if (stop.meaning !== 'finished') return stop.meaning
+  if (facts.nativeStop) return facts.nativeStop.meaning
+  if (stop.announcesCall && !hasCall) return 'malformed_tool_call'
+  if (facts.has('cut-message')) return 'other'
+  if (facts.has('turn-goes-on') && !hasCall) return 'pause'
+  return facts.has('cut-call') ? 'malformed_tool_call' : undefined
+}
+
+function stopWord({ facts: { stop, nativeStop } }: Findings): string | null {
+  return stop?.meaning === 'finished' && nativeStop ? nativeStop.word : (stop?.word ?? null)
 }
 
 function evidenceOf(findings: Findings, terminal: boolean): Evidence {
-  const { ending, position } = findings
+  const { ending, position, facts } = findings
   const body = ending.how === 'ended' || ending.how === 'broken' ? ending.how : 'open'
   return {
     request_sent: findings.sent,
     frame_complete: position.pending_bytes === 0,
     terminal,
-    accounting: findings.report.accounting,
+    // A relay that stamps every frame as the last one has not shown which usage is final.
+    accounting: facts.usage.isFinal && (!facts.mayBeStamped || standingStop(findings) !== null),
     body: findings.status === null ? null : body,
     layer: layerOf(findings, terminal),
     bytes: position.bytes,
@@ -93,36 +103,4 @@ function layerOf({ ending, fault, position }: Findings, terminal: boolean): Laye
   if (ending.how !== 'ended') return null
   if (position.pending_bytes > 0) return 'sse'
   return terminal ? null : 'application'
-}
-
-function failureOf(findings: Findings): Failure {
-  const { code, status, retryAfterMs } = findings.fault?.facts ?? {}
-  return {
-    http_status: status ?? findings.status,
-    provider_code: code ? safeLine(code, findings.secrets) : null,
-    retry_after_ms: retryAfterMs ?? null,
-    detail: safeLine(explain(findings), findings.secrets),
-  }
-}
-
-function explain({ fault, ending, report, sent, position }: Findings): string {
-  // An error that follows a refusal may repeat it.
-  if (fault) return report.refused ? fault.message : `${fault.message} ${fault.facts.quote ?? ''}`
-  if (ending.how === 'shutdown') return 'lastword was shut down before the call ended.'
-  if (ending.how === 'unseen') return ending.cause
-  if (ending.how === 'broken') return `${sent ? 'The connection broke' : 'Could not connect'}: ${ending.cause}`
-  if (position.pending_bytes > 0) return 'The body ended inside a frame.'
-  if (report.stop?.standing === 'if-clean')
-    return 'The connection closed, and the body has no framing to prove it whole.'
-  return 'The body ended before the terminal.'
-}
-
-/** Redacts before it shortens, so that no key is left half visible. */
-function safeLine(text: string, secrets: readonly string[]): string {
-  const redacted = secrets.reduce((line, secret) => line.replaceAll(secret, '[redacted]'), text)
-  const line = redacted
-    .slice(0, MAX_DETAIL * 8)
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .trim()
-  return line.length > MAX_DETAIL ? `${line.slice(0, MAX_DETAIL - 1).replace(/\p{Cs}$/u, '')}…` : line
 }

@@ -1,80 +1,77 @@
+import { SSE } from '../../sse/parser.js'
 import { dataUrl } from '../core/building/media.js'
 import type { AnswerBuilder, PartBuilder } from '../core/decoding/answer-builder.js'
 import type { Decoder, Decoding } from '../core/decoding/decoding.js'
 import { JsonSource } from '../core/decoding/json-source.js'
 import { object, onlyChoice, optionalObject, optionalObjects, optionalString, string } from '../core/decoding/shape.js'
-import { type StreamFacts, stopWords, sumOfTokens, tokens } from '../core/decoding/stream-facts.js'
+import { type FinishWords, type StreamFacts, sumOfTokens, tokens } from '../core/decoding/stream-facts.js'
 import { violation } from '../core/fault.js'
-import { isObject, type JsonObject } from '../core/json.js'
+import { dig, isObject, type JsonObject } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
-import type { Quirks } from '../core/schema/quirks.js'
+import type { Part } from '../core/schema/messages.js'
 
-const STOPS = stopWords({
-  finished: ['STOP'],
-  length: ['MAX_TOKENS'],
-  pause: ['CONTINUATION'],
-  malformed_tool_call: ['MALFORMED_FUNCTION_CALL'],
-  content_filter: [
-    'SAFETY',
-    'RECITATION',
-    'LANGUAGE',
-    'BLOCKLIST',
-    'PROHIBITED_CONTENT',
-    'SPII',
-    'MODEL_ARMOR',
-    'IMAGE_SAFETY',
-    'IMAGE_PROHIBITED_CONTENT',
-    'IMAGE_RECITATION',
-  ],
-})
-
+const FINISHES: FinishWords = { finished: ['STOP'] }
 const METADATA = new Set(['groundingMetadata', 'citationMetadata', 'urlContextMetadata', 'continuationToken'])
 
 class GeminiDecoder implements Decoder {
   constructor(
-    private readonly draft: AnswerBuilder,
-    private readonly report: StreamFacts,
-    private readonly quirks: Quirks,
+    private readonly answer: AnswerBuilder,
+    private readonly facts: StreamFacts,
   ) {}
 
   decode(json: JsonObject, text: string): void {
-    const { draft, report } = this
-    report.identify(json.responseId, json.modelVersion)
+    const { facts } = this
+    facts.identify(json.responseId, json.modelVersion)
     const candidate = onlyChoice(json.candidates, 'candidates')
-    if (candidate) {
-      const taken = draft.admitted
-      const source = new JsonSource(text)
-      const parts = optionalObjects(optionalObject(candidate.content, 'content').parts, 'content.parts')
-      for (const [at, part] of parts.entries()) this.#part(part, source, at)
-      for (const key in candidate) if (METADATA.has(key) && candidate[key]) this.#metadata(key, candidate[key])
-      const word = optionalString(candidate.finishReason, 'finishReason')
-      if (word) report.stopped(word, STOPS, this.quirks.repeats_finish ? 'if-clean' : 'final')
-      else if (draft.admitted > taken) report.wentOn()
-    } else {
-      const word = optionalString(optionalObject(json.promptFeedback, 'promptFeedback').blockReason, 'blockReason')
-      if (word) report.stop = { word, meaning: 'content_filter', standing: 'final' }
-    }
-    report.count(json.usageMetadata, report.stop !== null)
+    if (candidate) this.#candidate(candidate, text)
+    else this.#feedback(optionalObject(json.promptFeedback, 'promptFeedback'))
+    facts.count(json.usageMetadata, facts.stop !== null)
+  }
+
+  #candidate(candidate: JsonObject, text: string): void {
+    const { answer, facts } = this
+    const before = answer.admitted
+    const source = new JsonSource(text)
+    const parts = optionalObjects(optionalObject(candidate.content, 'content').parts, 'content.parts')
+    for (const [at, part] of parts.entries()) this.#part(part, source, at)
+    for (const key in candidate) if (METADATA.has(key) && candidate[key]) this.#metadata(key, candidate[key])
+    facts.addDetail('finishMessage', candidate.finishMessage)
+    facts.addDetail('continuationToken', candidate.continuationToken)
+    const word = optionalString(candidate.finishReason, 'finishReason')
+    facts.frameEnded(answer.admitted > before, word ? facts.readStop(word, FINISHES) : undefined, 'final')
+  }
+
+  #feedback(feedback: JsonObject): void {
+    const word = optionalString(feedback.blockReason, 'blockReason')
+    if (!word) return
+    this.facts.addDetail('promptFeedback', feedback)
+    this.facts.stopped({ word, meaning: 'content_filter' }, 'final')
   }
 
   #part(part: JsonObject, frame: JsonSource, at: number): void {
-    const { draft } = this
     const thoughtSignature = optionalString(part.thoughtSignature, 'thoughtSignature')
     const signed = thoughtSignature ? { thoughtSignature } : undefined
     if (part.functionCall != null) {
       const args = frame.at('candidates', 0, 'content', 'parts', at, 'functionCall', 'args')
-      const slot = this.#call(object(part.functionCall, 'functionCall'), args)
-      if (signed) slot.keep(signed)
+      const builder = this.#call(object(part.functionCall, 'functionCall'), args)
+      if (signed) builder.keep(signed)
+      builder.end()
     } else if (part.inlineData != null && !part.thought) {
       const { mimeType, data } = object(part.inlineData, 'inlineData')
       const url = dataUrl(string(mimeType, 'mimeType'), string(data, 'inlineData.data'))
-      draft.add({ type: url.startsWith('data:image/') ? 'image' : 'file', url }).keep({ ...signed })
+      this.#add({ type: url.startsWith('data:image/') ? 'image' : 'file', url }, { ...signed })
     } else {
       const kind =
         part.text == null && Object.keys(part).find((key) => part[key] !== null && !key.startsWith('thought'))
-      if (kind) draft.add({ type: 'opaque', kind }).keep(part)
+      if (kind) this.#add({ type: 'opaque', kind }, part)
       else this.#text(part, signed)
     }
+  }
+
+  #add(part: Part, replay: JsonObject): void {
+    const builder = this.answer.add(part)
+    builder.keep(replay)
+    builder.end()
   }
 
   /** A signature must return on the part that had it, so a signed part is never merged with its neighbours. */
@@ -82,28 +79,32 @@ class GeminiDecoder implements Decoder {
     const type = part.thought ? 'reasoning' : 'text'
     const text = optionalString(part.text, 'A text part')
     if (!text && !signed) return
-    const slot = signed ? this.draft.slot(type) : this.draft.flow(type)
-    slot.run.append(text)
-    if (signed) slot.keep(signed)
+    const builder = signed ? this.answer.open(type) : this.answer.current(type)
+    builder.append(text)
+    if (!signed) return
+    builder.keep(signed)
+    builder.end()
   }
 
   #call(call: JsonObject, args: JsonSource | undefined): PartBuilder {
     if (call.willContinue || call.partialArgs)
       throw violation('Function arguments came in pieces, which is not supported.')
-    const slot = this.draft.call(optionalString(call.id, 'A tool call id'), string(call.name, 'A tool name'))
-    if (call.args != null && args) slot.run.append(args.text)
-    slot.finishCall()
-    return slot
+    const builder = this.answer.call(optionalString(call.id, 'A tool call id'), string(call.name, 'A tool name'))
+    // Vertex takes back only the ids that it gave.
+    if (call.id && builder.part.type === 'tool_call' && builder.part.id === call.id) builder.keep({ call_id: call.id })
+    if (call.args != null && args) builder.append(args.text)
+    builder.finishCall()
+    return builder
   }
 
   #metadata(key: string, value: unknown): void {
     if (isObject(value) && Object.keys(value).length === 0) return
-    const slot = this.draft.latest('text')
-    slot.keepOneOf(key, value)
+    const builder = this.answer.latest('text')
+    builder.keepOneOf(key, value)
     if (!isObject(value)) return
     const chunks = optionalObjects(value.groundingChunks, 'groundingChunks').flatMap((chunk) => Object.values(chunk))
     for (const source of [...chunks, ...optionalObjects(value.citationSources ?? value.citations, 'citations')]) {
-      if (isObject(source)) slot.cite({ url: source.uri, title: source.title })
+      if (isObject(source)) builder.cite({ url: source.uri, title: source.title })
     }
   }
 }
@@ -118,7 +119,16 @@ function geminiUsage(usage: JsonObject): Usage {
   }
 }
 
+/** Google takes each field in snake case too. */
+function outputLimit(body: JsonObject): number | undefined {
+  const config = body.generationConfig ?? body.generation_config
+  return tokens(dig(config, 'maxOutputTokens') ?? dig(config, 'max_output_tokens')) || undefined
+}
+
 export const geminiDecoding: Decoding = {
-  decoder: (draft, report, quirks) => new GeminiDecoder(draft, report, quirks),
+  framing: SSE,
+  decoder: (answer, facts) => new GeminiDecoder(answer, facts),
   usage: geminiUsage,
+  outputLimit,
+  recognizes: (json) => 'candidates' in json || 'promptFeedback' in json || 'usageMetadata' in json,
 }

@@ -1,5 +1,6 @@
 import type { AnswerBuilder, PartBuilder } from '../core/decoding/answer-builder.js'
-import { optionalObject, optionalString, index as readIndex } from '../core/decoding/shape.js'
+import { argumentsText, type JsonSource } from '../core/decoding/json-source.js'
+import { optionalName, optionalObject } from '../core/decoding/shape.js'
 import { violation } from '../core/fault.js'
 import { isObjectText, type JsonObject } from '../core/json.js'
 
@@ -12,7 +13,7 @@ interface Fragment {
 
 interface Call extends Fragment {
   /** Opened once the name is known. Until then `arguments` gathers. */
-  slot?: PartBuilder
+  builder?: PartBuilder
   /** The last fragment closed a brace, so the arguments may be whole. */
   closed?: boolean
 }
@@ -26,35 +27,37 @@ export class ToolCalls {
   #latest: Call | undefined
   #nameless = 0
 
-  constructor(private readonly draft: AnswerBuilder) {}
+  constructor(private readonly answer: AnswerBuilder) {}
 
-  take(entry: JsonObject): void {
+  /** `source` finds the entry's function as it was written. */
+  take(entry: JsonObject, source: () => JsonSource | undefined): void {
+    if (entry.index != null && !Number.isInteger(entry.index)) throw violation('A tool call index is not an integer.')
     const target = optionalObject(entry.function, 'A tool call function')
     const fragment: Fragment = {
-      index: entry.index == null ? undefined : readIndex(entry.index, 'A tool call index'),
-      id: optionalString(entry.id, 'A tool call id'),
-      name: optionalString(target.name, 'A tool name'),
-      arguments: optionalString(target.arguments, 'A tool argument delta'),
+      index: (entry.index as number | null) ?? undefined,
+      id: optionalName(entry.id, 'A tool call id'),
+      name: optionalName(target.name, 'A tool name'),
+      arguments: argumentsText(target.arguments, () => source()?.at('arguments')),
     }
     const known = this.#find(fragment)
     if (!known && !fragment.id && !fragment.name && !fragment.arguments) return
     const call = known ?? this.#begin(fragment)
     this.#latest = call
-    if (fragment.name && !call.slot) {
+    if (fragment.name && !call.builder) {
       call.name = fragment.name
-      call.slot = this.draft.call(call.id, call.name)
-      call.slot.run.append(call.arguments)
+      call.builder = this.answer.call(call.id, call.name)
+      call.builder.append(call.arguments)
       this.#nameless--
     }
     if (fragment.name && fragment.name !== call.name) throw violation('A tool call changed its name.')
     if (fragment.arguments) call.closed = fragment.arguments.trimEnd().endsWith('}')
-    if (call.slot) call.slot.run.append(fragment.arguments)
+    if (call.builder) call.builder.append(fragment.arguments)
     else if (fragment.arguments) {
-      this.draft.admit(64 + fragment.arguments.length)
+      this.answer.admit(64 + fragment.arguments.length)
       call.arguments += fragment.arguments
     }
     // Gemini's compatible endpoint puts its thought signature here.
-    if (entry.extra_content != null) call.slot?.keep({ extra_content: entry.extra_content })
+    if (entry.extra_content != null) call.builder?.keep({ extra_content: entry.extra_content })
   }
 
   checkNamed(): void {
@@ -78,24 +81,25 @@ export class ToolCalls {
   }
 
   #guess(key: string | number, call: Call | undefined): Call | undefined {
-    this.draft.charge(64 + String(key).length)
+    this.answer.charge(64 + String(key).length)
     if (call) this.#guessed.add(key)
     return call
   }
 
   /** Without an id, a name begins a new call only if the call before it is whole. */
-  #isFollowedBy({ closed, slot, name }: Call, fragment: Fragment): boolean {
-    if (!closed || !slot || (fragment.name === name && !fragment.arguments.startsWith('{'))) return false
-    // Each look parses all of the arguments so far, so the limit has to bound the looks too.
-    this.draft.charge(slot.run.text.length)
-    return isObjectText(slot.run.text)
+  #isFollowedBy({ closed, builder, name }: Call, fragment: Fragment): boolean {
+    if (!closed || !builder || (fragment.name === name && !fragment.arguments.startsWith('{'))) return false
+    // This parses all the arguments so far. Counting them against the answer limit keeps repeated checks linear.
+    this.answer.charge(builder.text.length)
+    return isObjectText(builder.text)
   }
 
   #begin(fragment: Fragment): Call {
     if (this.#guessed.has(fragment.id) || this.#guessed.has(fragment.index ?? '')) {
       throw violation('A tool call began after its arguments, which were taken for those of another.')
     }
-    this.draft.admit(256 + fragment.id.length)
+    this.answer.admit(256 + fragment.id.length)
+    this.answer.hasCall = true
     const call = { ...fragment, arguments: '' }
     if (call.id) this.#byId.set(call.id, call)
     if (call.index !== undefined) this.#byIndex.set(call.index, call)

@@ -1,6 +1,8 @@
+import { SSE } from '../../sse/parser.js'
 import type { AnswerBuilder } from '../core/decoding/answer-builder.js'
 import type { Decoder, Decoding } from '../core/decoding/decoding.js'
-import { providerFault } from '../core/decoding/errors.js'
+import { ProviderError } from '../core/decoding/errors.js'
+import { argumentsText, JsonSource } from '../core/decoding/json-source.js'
 import {
   index,
   object,
@@ -11,13 +13,14 @@ import {
   typed,
   typedList,
 } from '../core/decoding/shape.js'
-import { type StreamFacts, stopWords, tokens } from '../core/decoding/stream-facts.js'
+import { shortStopMeaning } from '../core/decoding/stop-words.js'
+import { type StreamFacts, tokens } from '../core/decoding/stream-facts.js'
 import { violation } from '../core/fault.js'
-import { dig, type JsonObject } from '../core/json.js'
+import { dig, isObject, type JsonObject } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
-import { CHANNELS, type Channel, type Item, openItem, type Shared } from './item.js'
-
-const SHORT_STOPS = stopWords({ length: ['max_output_tokens', 'max_tokens'], content_filter: ['content_filter'] })
+import { isClientCall } from './client-calls.js'
+import { CHANNELS, type Channel } from './item.js'
+import { OutputItems } from './output-items.js'
 
 interface TextEvent {
   channel: Channel
@@ -28,161 +31,139 @@ interface TextEvent {
 const TEXT_EVENTS = new Map<unknown, TextEvent>(
   (
     [
-      ['output_text', 'output_text', 'text'],
-      ['refusal', 'refusal', 'refusal'],
-      ['reasoning_text', 'reasoning_text', 'text'],
-      ['reasoning_summary_text', 'summary_text', 'text'],
-      ['function_call_arguments', 'arguments', 'arguments'],
+      { name: 'output_text', channel: 'output_text', final: 'text' },
+      { name: 'refusal', channel: 'refusal', final: 'refusal' },
+      { name: 'reasoning_text', channel: 'reasoning_text', final: 'text' },
+      { name: 'reasoning_summary_text', channel: 'summary_text', final: 'text' },
+      { name: 'function_call_arguments', channel: 'arguments', final: 'arguments' },
+      { name: 'custom_tool_call_input', channel: 'input', final: 'input' },
     ] as const
-  ).flatMap(([name, channel, final]): [string, TextEvent][] => [
+  ).flatMap(({ name, channel, final }): [string, TextEvent][] => [
     [`response.${name}.delta`, { channel }],
     [`response.${name}.done`, { channel, final }],
   ]),
 )
 
+const PART_TYPES: Channel[] = ['output_text', 'refusal', 'reasoning_text', 'summary_text']
+
 class ResponsesDecoder implements Decoder {
-  /** By `output_index`, because Copilot changes an item's id between events. */
-  readonly #items = new Map<number | string, Item>()
-  /** For events that leave the index out, or change it. Some relays give all items one id, which then names none. */
-  readonly #byId = new Map<unknown, Item | 'several'>()
-  readonly #shared: Shared
+  readonly #items: OutputItems
 
   constructor(
-    draft: AnswerBuilder,
-    private readonly report: StreamFacts,
+    private readonly answer: AnswerBuilder,
+    private readonly facts: StreamFacts,
   ) {
-    this.#shared = { draft, report, reasoned: false }
+    this.#items = new OutputItems({ answer, facts, hasReasoning: false })
   }
 
-  decode(json: JsonObject): void {
+  decode(json: JsonObject, text: string): void {
     const textEvent = TEXT_EVENTS.get(json.type)
-    if (textEvent) this.#text(json, textEvent)
-    else this.#lifecycle(json)
+    if (textEvent) this.#text(json, textEvent, text)
+    else this.#lifecycle(json, new JsonSource(text))
   }
 
-  #text(json: JsonObject, { channel, final }: TextEvent): void {
-    const item = this.#itemFor(json, CHANNELS[channel])
-    const at = index(json.summary_index ?? json.content_index ?? 0, 'content_index')
-    if (final) item.settle(channel, at, string(json[final], 'A final text'))
-    else item.append(channel, at, string(json.delta, 'A delta'))
+  #text(json: JsonObject, { channel, final }: TextEvent, text: string): void {
+    const item = this.#items.get(json, CHANNELS[channel])
+    const at = partIndex(json)
+    if (!final) item.append(channel, at, string(json.delta, 'A delta'))
+    else if (final !== 'arguments') item.settle(channel, at, string(json[final], 'A final text'))
+    else item.settle(channel, at, finalArguments(json, new JsonSource(text)))
   }
 
-  #lifecycle(json: JsonObject): void {
+  #lifecycle(json: JsonObject, source: JsonSource): void {
     switch (json.type) {
       case 'response.created':
       case 'response.queued':
-      case 'response.in_progress': {
-        const response = optionalObject(json.response, 'response')
-        this.report.identify(response.id, response.model)
+      case 'response.in_progress':
+        this.#progress(optionalObject(json.response, 'response'), json.type)
         break
-      }
-      case 'response.output_item.added': {
-        const wire = typed(json.item, 'item')
-        if (this.#items.has(keyOf(json))) throw violation('An output item was added twice.')
-        this.#open(keyOf(json), wire)
+      case 'response.output_item.added':
+        this.#items.add(json, readItem(typed(json.item, 'item'), source, 'item'))
         break
-      }
       case 'response.output_item.done': {
-        const wire = typed(json.item, 'item')
-        this.#itemFor(json, wire.type, wire).finish(wire)
+        const wire = readItem(typed(json.item, 'item'), source, 'item')
+        this.#items.get(json, wire.type, wire).finish(wire)
         break
       }
       case 'response.content_part.added':
       case 'response.content_part.done':
-        if (dig(json.part, 'type') === 'refusal') this.report.refused = true
+      case 'response.reasoning_summary_part.done':
+        if (dig(json.part, 'type') === 'refusal') this.facts.note('refusal')
+        if (json.type.endsWith('.done') && isObject(json.part)) this.#closePart(json, json.part)
         break
       case 'response.output_text.annotation.added':
-        this.#itemFor(json, 'message').annotate(
-          index(json.content_index ?? 0, 'content_index'),
-          object(json.annotation, 'annotation'),
-        )
+        this.#items.get(json, 'message').annotate(partIndex(json), object(json.annotation, 'annotation'))
         break
       case 'response.completed':
       case 'response.incomplete':
       case 'response.failed':
-        this.#terminal(object(json.response, 'response'), json.type.slice('response.'.length))
+        this.#terminal(object(json.response, 'response'), json.type.slice('response.'.length), source)
         break
       case 'response.done': {
         const response = object(json.response, 'response')
-        this.#terminal(response, string(response.status, 'response.status'))
+        this.#terminal(response, string(response.status, 'response.status'), source)
       }
     }
   }
 
-  #itemFor(json: JsonObject, type: string, wire?: Typed): Item {
-    const key = keyOf(json)
-    const item = this.#known(key, wire) ?? this.#open(key, wire ?? { type, id: json.item_id })
-    if (item.type !== type) throw violation('An event does not fit the type of its output item.')
-    return item
+  #progress(response: JsonObject, type: string): void {
+    // A relay that tries again splices a second stream onto the cut one.
+    if (type === 'response.created' && this.#items.all.length > 0) throw violation('A second response began.')
+    this.facts.identify(response.id, response.model)
+    // SDKs take the items of this snapshot into their own.
+    this.answer.hasCall ||= [response.output].flat().some((item) => isObject(item) && isClientCall(item))
   }
 
-  #known(key: number | string, wire: Typed | undefined): Item | undefined {
-    if (typeof key === 'string') {
-      const item = this.#byId.get(key)
-      if (item === 'several') throw violation('An event has no output_index, and its id names several items.')
-      return item
-    }
-    const item = this.#items.get(key)
-    if (item || !wire) return item
-    const namesake = this.#byId.get(wire.id)
-    return namesake !== 'several' && namesake?.awaits(wire) ? namesake : undefined
+  #closePart(json: JsonObject, part: JsonObject): void {
+    const channel = PART_TYPES.find((type) => type === part.type)
+    const final = part.text ?? part.refusal
+    if (!channel || typeof final !== 'string' || final === '') return
+    const type = CHANNELS[channel]
+    const item = this.#items.find(json, type) ?? this.#items.get(json, type)
+    if (item.type === type) item.settlePart(channel, partIndex(json), final)
   }
 
-  #open(key: number | string, wire: Typed): Item {
-    const item = openItem(this.#shared, wire)
-    this.#items.set(key, item)
-    const id = typeof key === 'string' ? key : wire.id
-    if (id !== undefined) this.#byId.set(id, this.#byId.has(id) ? 'several' : item)
-    return item
-  }
-
-  #terminal(response: JsonObject, status: string): void {
-    const { report } = this
-    report.identify(response.id, response.model)
-    report.count(response.usage, true)
+  #terminal(response: JsonObject, status: string, source: JsonSource): void {
+    const { facts } = this
+    facts.identify(response.id, response.model)
+    facts.count(response.usage, true)
     if (status === 'failed' || response.error) {
-      report.refused ||= holdsRefusal(response.output)
-      throw providerFault({ error: response.error ?? {} })
+      if (holdsRefusal(response.output)) facts.note('refusal')
+      throw new ProviderError({ error: response.error || {} })
     }
     if ((response.status ?? status) !== status) throw violation("The terminal contradicts the response's status.")
     if (status !== 'completed' && status !== 'incomplete' && status !== 'cancelled') {
       throw violation('The terminal has a status that is not final.')
     }
-    if (response.output !== undefined) this.#reconcile(typedList(response.output, 'output'))
-    // Only its own item can finish a call. One that is still without arguments must not be given `{}`.
-    report.cutCall ||= this.#shared.draft.content().some((part) => part.type === 'tool_call' && part.arguments === '')
+    const output = typedList(response.output ?? [], 'output')
+    this.#items.reconcile(output.map((wire, at) => readItem(wire, source, 'response', 'output', at)))
+    for (const item of this.#items.all) item.close()
+    if (response.end_turn === false) facts.note('turn-goes-on')
 
-    const word = optionalString(dig(response, 'incomplete_details', 'reason'), 'incomplete_details.reason')
-    if (report.refused) report.stop = { word: 'response.refusal', meaning: 'refusal', standing: 'final' }
-    else if (status === 'completed' && !word) report.stop = { word: status, meaning: 'finished', standing: 'final' }
-    else report.stop = { word: word || null, meaning: SHORT_STOPS.get(word) ?? 'other', standing: 'final' }
+    const reason = optionalString(dig(response, 'incomplete_details', 'reason'), 'incomplete_details.reason')
+    const isFinish = status === 'completed' && !reason
+    const word = facts.has('refusal') ? 'response.refusal' : isFinish ? status : reason || null
+    facts.stopped({ word, meaning: isFinish ? 'finished' : (shortStopMeaning(reason) ?? 'other') }, 'final')
   }
+}
 
-  /** The terminal may leave items out or rename them, so each is matched by id, else by order within its type. */
-  #reconcile(output: Typed[]): void {
-    const named = new Set(output.map((wire) => wire.id))
-    const byId = new Map<unknown, Item[]>()
-    const byType = new Map<unknown, Item[]>()
-    for (const item of [...this.#items.values()].reverse()) {
-      const [groups, key] = item.id !== undefined && named.has(item.id) ? [byId, item.id] : [byType, item.type]
-      if (!groups.get(key)?.push(item)) groups.set(key, [item])
-    }
-    for (const wire of output) {
-      const item = byId.get(wire.id)?.pop() ?? byType.get(wire.type)?.pop() ?? openItem(this.#shared, wire)
-      if (item.type !== wire.type) throw violation('The terminal changes the type of an output item.')
-      item.finish(wire)
-    }
-  }
+function partIndex(event: JsonObject): number {
+  return index(event.summary_index ?? event.content_index ?? 0, 'content_index')
+}
+
+function finalArguments(holder: JsonObject, source: JsonSource, ...path: (string | number)[]): string {
+  return argumentsText(holder.arguments, () => source.at(...path, 'arguments'))
+}
+
+/** An item whose arguments are text, also where the server sent an object. `path` leads to it in the frame. */
+function readItem(wire: Typed, source: JsonSource, ...path: (string | number)[]): Typed {
+  if (wire.type !== 'function_call' || !isObject(wire.arguments)) return wire
+  return { ...wire, arguments: finalArguments(wire, source, ...path) }
 }
 
 function holdsRefusal(output: unknown): boolean {
   const entries = [output].flat().flatMap((item) => dig(item, 'content'))
   return entries.some((entry) => dig(entry, 'type') === 'refusal')
-}
-
-function keyOf(json: JsonObject): number | string {
-  if (json.output_index != null) return index(json.output_index, 'output_index')
-  return string(json.item_id ?? dig(json.item, 'id'), 'The id of an item without output_index')
 }
 
 function responsesUsage(usage: JsonObject): Usage {
@@ -196,7 +177,10 @@ function responsesUsage(usage: JsonObject): Usage {
 }
 
 export const responsesDecoding: Decoding = {
+  framing: SSE,
   typedEvents: /^response\./,
-  decoder: (draft, report) => new ResponsesDecoder(draft, report),
+  decoder: (answer, facts) => new ResponsesDecoder(answer, facts),
   usage: responsesUsage,
+  outputLimit: (body) => tokens(body.max_output_tokens) || undefined,
+  recognizes: ({ type }) => typeof type === 'string' && type.startsWith('response.'),
 }

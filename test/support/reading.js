@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict'
 import { targetFor } from '#built/config/upstreams'
+import { UNLIMITED_MEMORY } from '#built/providers/core/memory'
+import { PROTOCOLS as DECODINGS } from '#built/providers/protocols'
 import { ResponseReader } from '#built/providers/response-reader'
 import { WIRE_FORMATS } from '#built/server/demo/wire/index'
 
@@ -45,35 +47,55 @@ export function settle(deltas, verdict) {
   return { ...verdict, content, deltas }
 }
 
-/** Reads chunks without a socket. `ending: null` leaves the body open. */
-export function read(protocol, chunks, { ending = CLEAN, quirks, limits, status = 200, headers, secrets = [] } = {}) {
-  const deltas = []
-  const verdicts = []
-  let late = false
-  const reading = new ResponseReader(
+/** A reader whose request has been sent, with what its listener hears. */
+export function openReader(protocol, { quirks, limits, secrets = [], ...options } = {}) {
+  const heard = { deltas: [], ends: [], judged: [], verdicts: [], late: false }
+  const beforeVerdict = (list) => (entry) => {
+    assert.equal(heard.verdicts.length, 0, 'an event after the verdict')
+    list.push(entry)
+  }
+  const reader = new ResponseReader(
     {
       id: 'id',
       target: target(protocol, quirks),
+      model: 'm',
+      failovers: [],
       limits: { frameBytes: 1e8, answerBytes: 1e8, ...limits },
+      memory: UNLIMITED_MEMORY,
       now: () => 1e12,
+      ...options,
     },
     {
-      delta: (delta) => {
-        assert.equal(verdicts.length, 0, 'a delta after the verdict')
-        deltas.push(delta)
+      delta(delta) {
+        assert.ok(!heard.ends.includes(delta.part), 'a delta after the end of its part')
+        beforeVerdict(heard.deltas)(delta)
       },
-      verdict: (verdict) => verdicts.push(structuredClone(verdict)),
-      lateContent: () => {
-        late = true
+      partEnd: beforeVerdict(heard.ends),
+      judged: beforeVerdict(heard.judged),
+      verdict(verdict) {
+        heard.verdicts.push(verdict)
+        heard.whenGiven = structuredClone(verdict)
+      },
+      lateContent() {
+        heard.late = true
       },
     },
   )
-  Object.assign(reading, { sent: true, secrets })
-  reading.head(status, headers ?? { 'content-type': 'text/event-stream' })
-  for (const chunk of [chunks].flat()) reading.push(Buffer.from(chunk))
-  if (ending) reading.end(ending)
-  assert.equal(verdicts.length, 1, 'exactly one verdict')
-  return { ...settle(deltas, verdicts[0]), late }
+  Object.assign(reader, { sent: true, secrets })
+  return { reader, heard }
+}
+
+/** Reads chunks without a socket, and checks what holds for every stream. `ending: null` leaves the body open. */
+export function read(protocol, chunks, { ending = CLEAN, status = 200, headers, ...options } = {}) {
+  const { reader, heard } = openReader(protocol, options)
+  reader.head(status, headers ?? { 'content-type': DECODINGS[protocol].framing.contentType })
+  for (const chunk of [chunks].flat()) reader.push(Buffer.from(chunk))
+  if (ending) reader.end(ending)
+  assert.deepEqual(heard.verdicts, [heard.whenGiven], 'exactly one verdict, which never changes')
+  const result = settle(heard.deltas, heard.verdicts[0])
+  const ends = heard.ends.toSorted((a, b) => a - b)
+  assert.deepEqual(ends, result.failure ? [...new Set(ends)] : [...result.content.keys()], 'each part ends once')
+  return { ...result, late: heard.late }
 }
 
 /** Each row is `[wire, expected, options]`, and is read whole, byte by byte, and split at every offset. */

@@ -1,5 +1,6 @@
 import { Fault, type FaultFacts } from '../fault.js'
 import { dig, isObject, tryParse } from '../json.js'
+import { retryAfterMs } from './retry-after.js'
 
 export type Headers = Record<string, string | string[] | undefined>
 
@@ -8,29 +9,61 @@ export function header(headers: Headers, name: string): string | undefined {
   return Array.isArray(value) ? value[0] : value
 }
 
-/** An error that the provider reported inside a stream. `now` is the time in epoch milliseconds. */
-export function providerFault(body: unknown, now?: number): Fault {
-  return new Fault('provider', 'The provider reported an error.', readError(body, now))
+/** Gemini may wrap its error in a list, and vLLM and Mistral mark theirs with `object`. */
+export function isError(json: unknown): boolean {
+  if (Array.isArray(json)) return Boolean(dig(json[0], 'error'))
+  return isObject(json) && (Boolean(json.error) || json.type === 'error' || json.object === 'error')
+}
+
+/** An error that the provider reported inside a stream. */
+export class ProviderError extends Fault {
+  readonly #body: unknown
+
+  constructor(body: unknown) {
+    super('provider', 'The upstream reported an error.', readError(body))
+    this.#body = body
+  }
+
+  /** Decoders know neither the headers nor the time, so the reader adds the wait. `now` is in epoch milliseconds. */
+  addRetryAfter(headers: Headers, now: number): void {
+    this.facts.retryAfterMs = retryAfterMs(headers, errorIn(this.#body), now)
+  }
 }
 
 export function httpFault(status: number, headers: Headers, body: string, now: number): Fault {
-  const facts = readError(tryParse(body) ?? body, now)
-  const retryAfterMs = retryAfter(headers, now) ?? facts.retryAfterMs
-  return new Fault('http', `The upstream answered ${status}.`, { ...facts, status, retryAfterMs })
+  return new Fault('http', `The upstream answered ${status}.`, { ...readErrorBody(headers, body, now), status })
 }
 
-/** Every provider's error shape: nested under `error` or not, wrapped in a list or not, or plain text. */
-function readError(body: unknown, now?: number): FaultFacts {
-  const outer = Array.isArray(body) ? body[0] : body
-  const error = dig(outer, 'error') || outer
-  if (!isObject(error)) return { quote: wording(error), code: nonEmpty(dig(outer, 'code')) }
-  const { code, status, type } = error
-  // OpenRouter puts the real cause in `metadata.raw`.
-  const quotes = [error.message ?? error.detail, dig(error, 'metadata', 'raw')].map(wording)
+/** The code, the message and the wait in a reply that is no stream. */
+export function readErrorBody(headers: Headers, text: string, now: number): FaultFacts {
+  const body = tryParse(text) ?? text
+  const { quote, code } = readError(body)
   return {
-    quote: quotes.join(' ').trim(),
+    quote,
+    code: header(headers, 'x-amzn-errortype')?.split(':', 1)[0] || code,
+    retryAfterMs: retryAfterMs(headers, errorIn(body), now),
+  }
+}
+
+/** Errors come nested under `error` or not, and wrapped in a list or not. */
+function errorIn(body: unknown): unknown {
+  const outer = Array.isArray(body) ? body[0] : body
+  const error = dig(outer, 'error')
+  return isObject(error) ? error : outer
+}
+
+function readError(body: unknown): FaultFacts {
+  const error = errorIn(body)
+  if (!isObject(error)) return { quote: wording(error), code: null }
+  const { code, status, type } = error
+  const message = [error.error, error.message ?? error.Message ?? error.detail ?? error.error_description]
+  // OpenRouter puts the real cause in `metadata.raw`, and Anthropic tells a spend cap from a rate limit in `details`.
+  const causes = [dig(error, 'metadata', 'raw'), dig(error, 'details', 'error_code')]
+  // An error of an unknown shape is quoted whole, but never a frame that may hold content beside its error.
+  const isBare = !error.error && !('choices' in error) && !('response' in error)
+  return {
+    quote: wording([wording(message) || (isBare ? error : ''), causes]),
     code: nonEmpty(code) ?? nonEmpty(status) ?? nonEmpty(type) ?? (typeof code === 'number' ? String(code) : null),
-    retryAfterMs: geminiDelay(error.details) ?? codexDelay(error.resets_at, now),
   }
 }
 
@@ -41,32 +74,9 @@ function nonEmpty(value: unknown): string | undefined {
 /** The strings in a message, which validation errors send as a nested object. */
 function wording(value: unknown): string {
   const strings = (node: unknown, depth: number): string[] => {
-    if (typeof node === 'string') return [node]
+    if (typeof node === 'string') return node === '' ? [] : [node]
     if (typeof node !== 'object' || node === null || depth === 0) return []
     return Object.values(node).flatMap((child) => strings(child, depth - 1))
   }
-  return strings(value, 5).join(' ')
-}
-
-function retryAfter(headers: Headers, now: number): number | undefined {
-  const value = header(headers, 'retry-after') ?? ''
-  const date = /[a-z]{3}/i.test(value) ? Date.parse(value) : Number.NaN
-  return decimal(header(headers, 'retry-after-ms'), 1) ?? decimal(value, 1000) ?? delay(date - now)
-}
-
-function geminiDelay(details: unknown): number | undefined {
-  const delays = Array.isArray(details) ? details.map((detail) => nonEmpty(dig(detail, 'retryDelay'))) : []
-  return decimal(delays.find(Boolean)?.replace(/s$/, ''), 1000)
-}
-
-function codexDelay(resetsAt: unknown, now?: number): number | undefined {
-  return typeof resetsAt === 'number' && now !== undefined ? delay(resetsAt * 1000 - now) : undefined
-}
-
-function decimal(text: string | undefined, unitMs: number): number | undefined {
-  return text && /^\d+(\.\d+)?$/.test(text.trim()) ? delay(Number(text) * unitMs) : undefined
-}
-
-function delay(ms: number): number | undefined {
-  return Number.isSafeInteger(Math.round(ms)) ? Math.max(0, Math.round(ms)) : undefined
+  return strings(value, 6).join(' ')
 }

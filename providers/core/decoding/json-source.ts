@@ -1,4 +1,5 @@
-import { closingQuote } from '../json.js'
+import { closingQuote, isObject } from '../json.js'
+import { optionalString } from './shape.js'
 
 /**
  * A value inside valid JSON text, as it was written. Tool arguments that arrive as objects are cut out with this,
@@ -12,8 +13,17 @@ export class JsonSource {
   at(...path: (string | number)[]): JsonSource | undefined {
     const [key, ...rest] = path
     if (key === undefined) return this
+    return this.#split().get(key)?.at(...rest)
+  }
+
+  /** The fields of an object, or the entries of a list. */
+  entries(): Iterable<[string | number, JsonSource]> {
+    return this.#split()
+  }
+
+  #split(): Map<string | number, JsonSource> {
     this.#children ??= split(this.text)
-    return this.#children.get(key)?.at(...rest)
+    return this.#children
   }
 }
 
@@ -32,11 +42,18 @@ function split(text: string): Map<string | number, JsonSource> {
       start = at + 1
     } else if (char === ',' || char === '}' || char === ']') {
       if (depth === 1) {
-        children.set(key ?? children.size, new JsonSource(text.slice(start, at).trim()))
+        const value = text.slice(start, at).trim()
+        if (value !== '') children.set(key ?? children.size, new JsonSource(value))
         start = at + 1
       }
       if (char !== ',') depth--
     }
   }
   return children
+}
+
+/** A tool call's arguments as text. Most servers send text, and some an object, of which an empty one says nothing. */
+export function argumentsText(value: unknown, source: () => JsonSource | undefined): string {
+  if (!isObject(value)) return optionalString(value, 'The arguments of a tool call')
+  return Object.keys(value).length === 0 ? '' : (source()?.text ?? '')
 }

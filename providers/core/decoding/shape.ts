@@ -29,6 +29,12 @@ export function optionalString(value: unknown, what: string): string {
   return value == null ? '' : string(value, what)
 }
 
+/** An id or a name, of which a blank one is absent. */
+export function optionalName(value: unknown, what: string): string {
+  const name = optionalString(value, what)
+  return name.trim() === '' ? '' : name
+}
+
 export function optionalObjects(value: unknown, what: string): readonly JsonObject[] {
   if (value == null) return NO_ENTRIES
   if (Array.isArray(value) && value.every(isObject)) return value

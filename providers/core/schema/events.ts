@@ -12,7 +12,7 @@ function Delta<T extends string>(type: T, description: string) {
   return Closed({ type: Type.Literal(type), part, text: Type.String({ minLength: 1 }) }, description)
 }
 
-const Usage = Closed(
+export const Usage = Closed(
   {
     input_tokens: count,
     output_tokens: count,
@@ -25,7 +25,7 @@ const Usage = Closed(
 
 export const Layer = Words(['transport', 'sse', 'application'], 'Where the first problem was.')
 
-const Evidence = Closed({
+export const Evidence = Closed({
   request_sent: Type.Boolean({ description: '`false` proves that the provider never saw the generation request.' }),
   frame_complete: Type.Boolean({ description: 'Reading stopped on a frame boundary.' }),
   terminal: Type.Boolean({ description: 'Terminal evidence arrived. An error in the stream counts.' }),
@@ -38,11 +38,11 @@ const Evidence = Closed({
   last_event: word,
 })
 
-const Failure = Closed({ http_status: count, provider_code: word, retry_after_ms: count, detail: Type.String() })
+export const Failure = Closed({ http_status: count, provider_code: word, retry_after_ms: count, detail: Type.String() })
 
 export const FailedReason = Words(['unreachable', 'http', 'provider', 'protocol', 'credentials', 'limit', 'internal'])
 
-const Failover = Closed(
+export const Failover = Closed(
   { upstream: Type.String(), model: Type.String(), reason: Type.String(), http_status: count, provider_code: word },
   'A target that failed with nothing generated, so that the next one was tried.',
 )

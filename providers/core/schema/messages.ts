@@ -11,8 +11,8 @@ const Citation = Closed(
   {
     url: Type.String(),
     title: Nullish(Type.String()),
-    start_index: Nullish(Type.Integer()),
-    end_index: Nullish(Type.Integer()),
+    start_index: Type.Optional(Type.Integer()),
+    end_index: Type.Optional(Type.Integer()),
   },
   "A source. The indexes mark the passage in this part's text, where the provider gave them.",
 )
