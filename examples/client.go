@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
 )
 
 type event struct {
@@ -24,7 +25,10 @@ func main() {
 		"model":    cmp.Or(flag.Arg(0), "demo/hello"),
 		"messages": []map[string]string{{"role": "user", "content": cmp.Or(flag.Arg(1), "Hi")}},
 	})
-	url := cmp.Or(os.Getenv("LASTWORD_URL"), "http://127.0.0.1:5278") + "/v1/stream"
+	url := cmp.Or(os.Getenv("LASTWORD_URL"), "127.0.0.1:5278") + "/v1/stream"
+	if !strings.Contains(url, "://") {
+		url = "http://" + url
+	}
 	request, err := http.NewRequest("POST", url, bytes.NewReader(body))
 	if err != nil {
 		finish(1, "%v", err)

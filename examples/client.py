@@ -1,37 +1,78 @@
 """Usage: python3 examples/client.py [MODEL] [PROMPT]"""
 
+import contextlib
 import http.client
 import json
 import os
 import sys
+import time
 import urllib.error
 import urllib.request
+import uuid
 
+ADDRESS = os.environ.get("LASTWORD_URL") or "127.0.0.1:5278"
+BASE_URL = ADDRESS if "://" in ADDRESS else "http://" + ADDRESS
+AUTHORIZATION = {"Authorization": "Bearer " + os.environ.get("LASTWORD_TOKEN", "")}
 VERDICTS = ("completed", "incomplete", "failed", "interrupted")
+# The seconds before each try to rejoin a call. Make the list as long as the outages that you expect.
+PAUSES = (0.1, 1, 2, 4)
+
+
+def frames(response):
+    """Yields each frame's id and event. A frame that never gets its blank line was cut, and is dropped."""
+    fields = {}
+    for line in response:
+        if line != b"\n":
+            name, _, value = line.partition(b": ")
+            fields[name] = value
+        elif b"data" in fields:
+            yield fields.get(b"id", b"").decode().strip(), json.loads(fields[b"data"])
+            fields = {}
+
+
+def events(body):
+    """Yields a call's events. After a lost connection it goes on where it left off."""
+    # With a key the call outlives its connection, and the same request joins it instead of starting another.
+    headers = {**AUTHORIZATION, "Idempotency-Key": str(uuid.uuid4())}
+    failures = 0
+    while True:
+        request = urllib.request.Request(BASE_URL + "/v1/stream", json.dumps(body).encode(), headers)
+        try:
+            with urllib.request.urlopen(request, timeout=None) as response:
+                for event_id, event in frames(response):
+                    if event_id:
+                        headers["Last-Event-ID"] = event_id
+                    failures = 0
+                    yield event
+        except (OSError, http.client.HTTPException) as error:
+            if isinstance(error, urllib.error.HTTPError) and "Last-Event-ID" not in headers:
+                finish(1, f"rejected: {error.read().decode()}")
+            print(f"\n{error}", end="", file=sys.stderr)
+        # Without an event's id, a daemon that has restarted could not tell that this is no new call.
+        if "Last-Event-ID" not in headers or failures == len(PAUSES):
+            return
+        time.sleep(PAUSES[failures])
+        failures += 1
 
 
 def call(body):
     """Prints the text as it arrives. Returns the verdict, or None if there was none."""
-    request = urllib.request.Request(
-        os.environ.get("LASTWORD_URL", "http://127.0.0.1:5278") + "/v1/stream",
-        data=json.dumps(body).encode(),
-        headers={"Authorization": "Bearer " + os.environ.get("LASTWORD_TOKEN", "")},
-    )
+    call_id = None
     try:
-        with urllib.request.urlopen(request, timeout=None) as response:
-            for line in response:
-                # A line without its newline was cut.
-                if not (line.startswith(b"data: ") and line.endswith(b"\n")):
-                    continue
-                event = json.loads(line[len(b"data: ") :])
-                if event["type"] == "text":
-                    print(event["text"], end="", flush=True)
-                elif event["type"] in VERDICTS:
-                    return event
-    except urllib.error.HTTPError as error:
-        finish(1, f"rejected: {error.read().decode()}")
-    except (OSError, http.client.HTTPException) as error:
-        print(f"\n{error}", end="", file=sys.stderr)
+        for event in events(body):
+            if event["type"] == "start":
+                call_id = event["id"]
+            elif event["type"] == "text":
+                print(event["text"], end="", flush=True)
+            elif event["type"] in VERDICTS:
+                return event
+    except KeyboardInterrupt:
+        # Leaving does not stop a call that has a key, so Ctrl-C must cancel it.
+        if call_id:
+            cancel = urllib.request.Request(f"{BASE_URL}/v1/calls/{call_id}", None, AUTHORIZATION, method="DELETE")
+            with contextlib.suppress(OSError):
+                urllib.request.urlopen(cancel, timeout=2).close()
+        sys.exit(130)
     return None
 
 

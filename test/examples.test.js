@@ -1,9 +1,9 @@
 import { execFile, spawnSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import t from 'tap'
-import { startFake } from '#built/server/demo/fake'
-import { listening } from './support/cli.js'
-import { HI, send } from './support/rig.js'
+import { cuttingProxy, listening } from './support/cli.js'
+import { chat } from './support/frames.js'
+import { HI, send, sends, startProvider, startRig, until } from './support/rig.js'
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url))
 const TOKEN = 'example-token'
@@ -12,18 +12,17 @@ const HELLO = 'Hello from lastword. This answer is whole.'
 const TOOL_LOOP = [process.execPath, 'dist/examples/tool-loop.js']
 const CLIENTS = {
   curl: { command: ['bash', 'examples/client.sh'], needs: ['bash', 'curl', 'jq'] },
-  Python: { command: ['python3', 'examples/client.py'], needs: ['python3'] },
-  TypeScript: { command: [process.execPath, 'dist/examples/client.js'], needs: [] },
+  Python: { command: ['python3', 'examples/client.py'], needs: ['python3'], rejoins: true },
+  TypeScript: { command: [process.execPath, 'dist/examples/client.js'], needs: [], rejoins: true },
   'the tool loop': { command: TOOL_LOOP, needs: [] },
 }
 
-// Each row is `[model, exit code, standard output, standard error]`.
 const ENDINGS = [
-  ['demo/hello', 0, HELLO, /^completed: stop$/m],
-  ['demo/length', 2, 'The capital of', /^incomplete: length\./m],
-  ['demo/rate-limit', 3, '', /^failed: http\. .*429/m],
-  ['demo/cut', 4, 'The capital of France is', /^interrupted: eof\./m],
-  ['nowhere/hello', 1, '', /^rejected: .*unknown_upstream/m],
+  { name: 'demo/hello', code: 0, stdout: HELLO, stderr: /^completed: stop$/m },
+  { name: 'demo/length', code: 2, stdout: 'The capital of', stderr: /^incomplete: length\./m },
+  { name: 'demo/rate-limit', code: 3, stdout: '', stderr: /^failed: http\. .*429/m },
+  { name: 'demo/cut', code: 4, stdout: 'The capital of France is', stderr: /^interrupted: eof\./m },
+  { name: 'nowhere/hello', code: 1, stdout: '', stderr: /^rejected: .*unknown_upstream/m },
 ]
 
 const daemon = await listening(t, ['serve'], { env: { LASTWORD_TOKEN: TOKEN } })
@@ -38,36 +37,63 @@ const LOSSES = {
   'a broken connection': { chunks: [{ bytes: beforeVerdict }], ending: 'close' },
 }
 
-function run([program, ...args], model, url = daemon.url) {
+function run([program, ...args], model, url = daemon.url, onStart) {
   const env = { PATH: process.env.PATH, LASTWORD_URL: url, LASTWORD_TOKEN: TOKEN }
   return new Promise((resolve) => {
-    execFile(program, [...args, model], { cwd: ROOT, env }, (error, stdout, stderr) =>
+    const child = execFile(program, [...args, model], { cwd: ROOT, env }, (error, stdout, stderr) =>
       resolve({ code: error ? error.code : 0, stdout, stderr }),
     )
+    onStart?.(child)
   })
 }
 
-function check(t, result, [name, code, stdout, stderr]) {
+function check(t, result, { name, code, stdout, stderr }) {
   t.strictSame({ code: result.code, stdout: result.stdout }, { code, stdout }, name)
   t.match(result.stderr, stderr, `${name} is explained`)
 }
 
-for (const [name, { command, needs }] of Object.entries(CLIENTS)) {
+for (const [name, { command, needs, rejoins }] of Object.entries(CLIENTS)) {
   const missing = needs.find((program) => spawnSync(program, ['--version']).status !== 0)
   await t.test(name, { skip: missing && `${missing} is not installed` }, async (t) => {
-    for (const row of ENDINGS) check(t, await run(command, row[0]), row)
+    for (const row of ENDINGS) check(t, await run(command, row.name), row)
     for (const [loss, playback] of Object.entries(LOSSES)) {
-      const fake = await startFake(() => playback)
-      t.teardown(() => fake.close())
-      check(t, await run(command, 'demo/hello', fake.url), [loss, 4, HELLO, /^no verdict: /m])
+      const fake = Object.assign(await startProvider(t), { answer: () => playback })
+      check(t, await run(command, 'demo/hello', fake.url), {
+        name: loss,
+        code: 4,
+        stdout: HELLO,
+        stderr: /^no verdict: /m,
+      })
     }
+    if (!rejoins) return
+
+    const rig = await startRig(t)
+    const proxy = await cuttingProxy(t, rig.daemon.url, (nth) => [700, 650][nth - 1] ?? Number.POSITIVE_INFINITY)
+    const rejoined = await run(command, 'openai-chat/hello', proxy.address)
+    check(t, rejoined, { name: 'two lost connections', code: 0, stdout: HELLO, stderr: /^completed: stop$/m })
+    t.strictSame([proxy.connections, rig.provider.seen.length], [3, 1], 'the answer is generated once')
+
+    rig.provider.answer = sends(chat.text('Hi'), 'hang')
+    const pressCtrlC = (child) => child.stdout.once('data', () => child.kill('SIGINT'))
+    t.equal((await run(command, 'openai-chat/m', rig.daemon.url, pressCtrlC)).code, 130)
+    await until(() => rig.provider.seen.at(-1).closed, 'Ctrl-C to cancel the call')
   })
 }
 
 await t.test('the tool loop runs a finished call, and never a cut one', async (t) => {
   for (const upstream of ['demo', 'demo-responses', 'demo-anthropic', 'demo-gemini']) {
     const ran = /^\[tool\] get_weather \{"city":"Paris"\}\n\ncompleted: stop\n$/
-    check(t, await run(TOOL_LOOP, `${upstream}/tool`), [upstream, 0, 'It is sunny in Paris.', ran])
+    check(t, await run(TOOL_LOOP, `${upstream}/tool`), {
+      name: upstream,
+      code: 0,
+      stdout: 'It is sunny in Paris.',
+      stderr: ran,
+    })
   }
-  check(t, await run(TOOL_LOOP, 'demo/cut-tool'), ['a cut call', 4, '', /^\ninterrupted: eof\./])
+  check(t, await run(TOOL_LOOP, 'demo/cut-tool'), {
+    name: 'a cut call',
+    code: 4,
+    stdout: '',
+    stderr: /^\ninterrupted: eof\./,
+  })
 })

@@ -1,10 +1,12 @@
 import { text as readAll } from 'node:stream/consumers'
 import { SetupError } from '../../config/error.js'
 import type { Flags } from '../../config/settings.js'
-import { Rejection } from '../../providers/core/rejection.js'
-import type { Event } from '../../providers/core/schema/events.js'
-import { EXIT, exitOnBrokenPipe } from '../exit.js'
+import { DaemonClient, URL_VARIABLE } from '../daemon-client.js'
+import { EXIT, exitCodeAfter, exitOnBrokenPipe } from '../exit.js'
+import { KeptCall } from './kept-call.js'
 import { Screen } from './screen.js'
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
 export interface ChatFlags extends Flags {
   url?: string
@@ -14,46 +16,57 @@ export interface ChatFlags extends Flags {
   json?: boolean
 }
 
-/** Runs a request until its verdict, or until `signal` cancels it. It may also end without one. */
-export type Ask = (
-  request: object,
-  hear: (event: Event) => void,
-  signal: AbortSignal,
-  flags: ChatFlags,
-) => Promise<void>
-
 export async function chat(model: string, prompt: string | undefined, flags: ChatFlags): Promise<void> {
-  const cancel = new AbortController()
-  // The call is cancelled, and the process left to end by itself, so that the capture is written out.
-  exitOnBrokenPipe((code) => {
-    process.exitCode = code
-    cancel.abort()
-  })
-  if (prompt === undefined && process.stdin.isTTY) console.error('Type the prompt, then Ctrl-D on a line of its own.')
-  const content = prompt ?? (await readAll(process.stdin))
+  const body = JSON.stringify(requestFor(model, prompt ?? (await readPrompt()), flags))
+  const usesRunningDaemon = flags.url !== undefined || (process.env[URL_VARIABLE] && !flags.config && !flags.capture)
+  if (usesRunningDaemon) return ask(DaemonClient.at(flags.url), body, flags)
+
+  const { privateSettings, startPrivateDaemon } = await import('../private-daemon.js')
+  const { settings, token } = await privateSettings(flags)
+  const { daemon } = await startPrivateDaemon(settings, 'error', process.stderr)
+  await ask(new DaemonClient(daemon.url, token), body, flags).finally(() => daemon.interrupt())
+}
+
+function readPrompt(): Promise<string> {
+  if (process.stdin.isTTY) console.error('Type the prompt, then Ctrl-D on a line of its own.')
+  return readAll(process.stdin)
+}
+
+function requestFor(model: string, prompt: string, flags: ChatFlags): object {
   // The demo answers anything, so it can be tried without a prompt.
-  if (content.trim() === '' && !model.startsWith('demo')) throw new SetupError('the prompt is empty')
-  const request = {
+  if (prompt.trim() === '' && !/^demo(-\w+)?\//.test(model)) throw new SetupError('the prompt is empty')
+  return {
     model,
     messages: [
       ...(flags.system ? [{ role: 'system', content: flags.system }] : []),
-      { role: 'user', content: content || 'Hi' },
+      { role: 'user', content: prompt || 'Hi' },
     ],
     max_tokens: flags.maxTokens,
     reasoning: flags.effort ? { effort: flags.effort } : undefined,
   }
-  const { ask } = await (flags.url ? import('./remote.js') : import('./local.js'))
-  process.once('SIGINT', () => cancel.abort())
+}
+
+async function ask(daemon: DaemonClient, body: string, flags: ChatFlags): Promise<void> {
   const screen = new Screen(flags.json === true)
-  try {
-    await ask(request, (event) => screen.show(event), cancel.signal, flags)
-  } catch (error) {
-    screen.stop()
-    throw error instanceof Rejection ? new SetupError(error.message) : error
+  const call = new KeptCall(daemon, body, {
+    event: (event) => screen.show(event),
+    rejoining: () => screen.note('[the connection to lastword was lost; rejoining the call]'),
+  })
+  // The process is left to end by itself, so that the daemon hears of the cancellation and a capture is written out.
+  let cancelled: Promise<boolean> | undefined
+  const cancel = (exitCode: number): void => {
+    process.exitCode ??= exitCode
+    if (!screen.verdict) cancelled ??= call.cancel()
   }
-  if (process.exitCode !== undefined) return screen.stop()
-  const outcome = screen.verdict ?? (cancel.signal.aborted ? 'cancelled' : 'interrupted')
-  if (!screen.verdict)
-    screen.close(outcome === 'cancelled' ? outcome : 'interrupted: lastword was lost before its verdict')
-  process.exitCode = EXIT[outcome]
+  exitOnBrokenPipe(cancel)
+  for (const signal of STOP_SIGNALS) process.once(signal, () => cancel(exitCodeAfter(signal)))
+
+  const loss = await call.follow().finally(() => screen.stop())
+  if (cancelled) {
+    if (!(await cancelled)) screen.close('The daemon did not confirm the cancellation. See "lastword calls".')
+    else if (process.exitCode !== EXIT.brokenPipe && !screen.verdict) screen.close('cancelled')
+  } else if (!screen.verdict) {
+    screen.close(`interrupted: lastword was lost before its verdict (${loss}). A retry may bill twice.`)
+  }
+  process.exitCode ??= EXIT[screen.verdict ?? 'interrupted']
 }

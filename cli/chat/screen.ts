@@ -29,16 +29,24 @@ export class Screen {
     if (this.json) this.#write(stdout, jsonLine(event))
     else if (event.type === 'tool_call')
       this.#delta(stderr, `${this.#midLine === stderr ? '\n' : ''}[tool call] ${event.name} `)
+    else if (event.type === 'failover') this.note(`[failing over to ${event.upstream}/${event.model}]`)
     else if ('text' in event) this.#delta(event.type === 'text' ? stdout : stderr, event.text)
     if ('evidence' in event) this.close(`${verdictLine(event)} (${this.#elapsed(1)} s)`)
+  }
+
+  /** A line of its own on standard error, in the middle of the call. */
+  note(line: string): void {
+    this.#eraseIndicator()
+    this.#endLine()
+    stderr.write(`${printable(line)}\n`)
   }
 
   /** Ends with one line on standard error. */
   close(line: string): void {
     this.stop()
     if (this.#held) this.#text(this.#held.stream, this.#held.half)
-    this.#endLine()
-    stderr.write(`${printable(line)}\n`)
+    this.#held = undefined
+    this.note(line)
   }
 
   stop(): void {

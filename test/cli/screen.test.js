@@ -1,24 +1,18 @@
-import { execFile, spawnSync } from 'node:child_process'
-import { writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import t from 'tap'
-import { lastword, MAIN } from '../support/cli.js'
+import { lastword, MAIN, NEEDS_TERMINAL, project } from '../support/cli.js'
 import { chat, DONE } from '../support/frames.js'
-import { scratch, startProvider } from '../support/rig.js'
 
 const CHAT = `"${process.execPath}" "${MAIN}" chat up/m Hi`
-const NEEDS_TERMINAL = { skip: !/util-linux/.test(spawnSync('script', ['--version']).stdout) && 'needs script(1)' }
 
 /** A folder whose upstream `up` answers with these deltas. A number is a silence, in milliseconds. */
 async function answering(t, ...steps) {
-  const cwd = scratch(t)
-  const provider = await startProvider(t)
+  const { cwd, provider } = await project(t)
   const chunks = steps.map((step) =>
     typeof step === 'number' ? { waitMs: step, bytes: '' } : { bytes: chat.text(step) },
   )
   provider.answer = () => ({ chunks: [...chunks, { bytes: chat.finish() + DONE }] })
-  writeFileSync(join(cwd, 'lastword.yaml'), `upstreams: {up: {protocol: openai-chat, base_url: "${provider.url}"}}`)
   return cwd
 }
 
@@ -58,7 +52,7 @@ t.test('a closed pipe ends chat quietly, with its capture written', async (t) =>
   const run = lastword(t, ['chat', 'up/m', 'Hi', '--capture', 'calls.jsonl'], { cwd })
   run.child.stdout.destroy()
   t.match(await run.done, { code: 141, stderr: /^Capturing .*\n$/ })
-  t.match(await lastword(t, ['inspect', 'calls.jsonl'], { cwd }).done, { stdout: /The caller left/ })
+  t.match(await lastword(t, ['inspect', 'calls.jsonl'], { cwd }).done, { stdout: /cancelled/ })
 
   const unheard = lastword(t, ['chat', 'demo/reasoning', 'Hi'])
   unheard.child.stderr.destroy()

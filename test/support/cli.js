@@ -1,8 +1,11 @@
-import { spawn } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
+import { writeFileSync } from 'node:fs'
+import { connect, createServer } from 'node:net'
 import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { until } from './rig.js'
+import { listen, scratch, startProvider, until } from './rig.js'
 
 export const MAIN = fileURLToPath(import.meta.resolve('#built/cli/main'))
 
@@ -31,3 +34,34 @@ export const jsonLines = (text) =>
     .trimEnd()
     .split('\n')
     .map((line) => JSON.parse(line))
+
+/** A folder whose lastword.yaml leads the upstream `up` to a provider. */
+export async function project(t, { upstream, ...config } = {}) {
+  const cwd = scratch(t)
+  const provider = await startProvider(t)
+  const upstreams = { up: { protocol: 'openai-chat', base_url: provider.url, ...upstream } }
+  writeFileSync(join(cwd, 'lastword.yaml'), JSON.stringify({ ...config, upstreams }))
+  return { cwd, provider }
+}
+
+/** A TCP proxy to `url` that cuts its nth connection after `cutAfter(n)` bytes of its reply. */
+export async function cuttingProxy(t, url, cutAfter) {
+  const proxy = { url, connections: 0 }
+  const server = createServer((client) => {
+    proxy.connections++
+    const daemon = connect(new URL(proxy.url).port, '127.0.0.1').on('error', () => {})
+    let left = cutAfter(proxy.connections)
+    client.pipe(daemon).on('data', (chunk) => {
+      if (left > 0) client.write(chunk.subarray(0, Math.min(left, chunk.length)))
+      left -= chunk.length
+      if (left <= 0) daemon.destroy()
+    })
+    daemon.on('close', () => client.end())
+    client.on('close', () => daemon.destroy())
+  })
+  return Object.assign(proxy, { address: `127.0.0.1:${await listen(t, server)}` })
+}
+
+export const NEEDS_TERMINAL = {
+  skip: !/util-linux/.test(spawnSync('script', ['--version']).stdout) && 'needs script(1)',
+}

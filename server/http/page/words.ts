@@ -25,6 +25,10 @@ export function target({ upstream, model }: { upstream: string; model: string })
   return `${upstream}/${model}`
 }
 
+export function isStreaming(call: CallSummary): boolean {
+  return call.silent_ms < 1000 && call.evidence.frames > 0
+}
+
 /** How far an open call has come. */
 export function progress({ evidence }: CallSummary): string {
   if (!evidence.request_sent) return 'not sent yet'
@@ -33,9 +37,9 @@ export function progress({ evidence }: CallSummary): string {
   return `${count(evidence.frames)} ${evidence.frames === 1 ? 'frame' : 'frames'} so far`
 }
 
-/** The open calls, longest silence first. Silences are compared in whole seconds, so that busy calls keep their order. */
+/** The open calls, longest silence first. Those that are streaming go by age, so that they keep their order. */
 export function openCalls(calls: CallSummary[]): CallSummary[] {
-  const silence = (call: CallSummary): number => Math.floor(call.silent_ms / 1000)
+  const silence = (call: CallSummary): number => (isStreaming(call) ? 0 : call.silent_ms)
   return calls.filter((call) => !call.verdict).sort((a, b) => silence(b) - silence(a) || b.elapsed_ms - a.elapsed_ms)
 }
 

@@ -3,8 +3,8 @@ import { count } from '../words.js'
 import { bodyOf, byId, row, setChildren, setText } from './dom.js'
 
 /** Drawing thousands of rows every second would cost more than anyone could read. */
-const FIRST_ROWS = 25
-const MORE_ROWS = 200
+const FIRST_ROWS = 15
+const MORE_ROWS = 100
 
 /** A table of calls. A call keeps its row, and a cell its content until that changes, so the keyboard's focus stays. */
 export class CallTable {

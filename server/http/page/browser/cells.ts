@@ -1,5 +1,5 @@
 import type { CallSummary } from '../../../calls/call-summary.js'
-import { count, duration, progress, target } from '../words.js'
+import { count, duration, isStreaming, progress, target } from '../words.js'
 import { element } from './dom.js'
 
 /** Silences from this long on stand out. They are no failure: models think for minutes. */
@@ -7,7 +7,7 @@ const LONG_SILENCE_MS = 30_000
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' })
 
 export function openCells(call: CallSummary): (Node | string)[] {
-  const isBusy = call.silent_ms < 1000 && call.evidence.frames > 0
+  const isBusy = isStreaming(call)
   const mood = isBusy ? 'busy' : call.silent_ms < LONG_SILENCE_MS ? 'quiet' : 'silent'
   const cancel = button('cancel', call, 'Cancel')
   cancel.ariaLabel = `Cancel the call to ${target(call)}`

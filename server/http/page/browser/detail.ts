@@ -1,4 +1,4 @@
-import type { Verdict } from '../../../../providers/core/schema/events.js'
+import type { Failover, Verdict } from '../../../../providers/core/schema/events.js'
 import type { CallSummary } from '../../../calls/call-summary.js'
 import { count, duration, progress, target } from '../words.js'
 import { tokens, verdictBadge } from './cells.js'
@@ -38,10 +38,7 @@ export function showDetail(call: CallSummary): void {
     element('p', 'standing', verdictBadge(call), standing),
     ...section('Could a retry bill twice?', [billing(call)]),
     ...section('The three boundaries', [frame(call), terminal(call), body(call)]),
-    ...section(
-      'Tried first',
-      call.failovers.map((failover) => [target(failover), `${REASONS[failover.reason]} ${codes(failover)}`, 'bad']),
-    ),
+    ...section('Failovers', call.failovers.map(failover)),
     ...section('The call', facts(call)),
   ])
 }
@@ -66,9 +63,10 @@ function frame({ verdict, evidence }: CallSummary): Fact {
   return ['Frame', `Cut inside a frame, ${count(evidence.pending_bytes)} bytes into it. ${whole}`, 'bad']
 }
 
-function terminal({ verdict, evidence }: CallSummary): Fact {
+function terminal({ verdict, reason, evidence }: CallSummary): Fact {
   if (evidence.terminal) return ['Terminal', 'The provider said how the answer ended.', 'good']
   if (!verdict) return ['Terminal', 'The provider has not yet said how the answer ends.']
+  if (reason === 'http' || !evidence.request_sent) return ['Terminal', 'No answer had begun.']
   return ['Terminal', 'The provider never said how the answer ended.', 'bad']
 }
 
@@ -84,6 +82,11 @@ function body({ verdict, evidence }: CallSummary): Fact {
     case 'open':
       return ['Body', verdict ? `Still open when lastword stopped reading, after ${bytes}.` : `Open, ${bytes} so far.`]
   }
+}
+
+function failover(failed: Failover, index: number): Fact {
+  const reported = codes(failed) && ` (${codes(failed)})`
+  return [`Try ${index + 1}`, `${target(failed)}${reported}. ${REASONS[failed.reason]} Nothing was generated.`, 'bad']
 }
 
 function codes({ http_status, provider_code }: Pick<CallSummary, 'http_status' | 'provider_code'>): string {
