@@ -1,5 +1,5 @@
+import type { Dialect } from '../providers/core/protocol.js'
 import type { ProtocolName } from '../providers/core/schema/events.js'
-import type { Dialect } from '../providers/dialects.js'
 import { PROTOCOLS } from '../providers/protocols.js'
 import { SetupError } from './error.js'
 

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os'
 import { isAbsolute, join } from 'node:path'
-import type { Dialect } from '../providers/dialects.js'
+import type { Dialect } from '../providers/core/protocol.js'
 import { SetupError } from './error.js'
 import { type Environment, namedSecret, type Secret, type Surroundings, secretInVariable } from './secret.js'
 import { CREDENTIAL_FIELDS, type UpstreamEntry } from './upstream-schema.js'

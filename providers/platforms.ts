@@ -1,7 +1,5 @@
 import type { JsonObject } from './core/json.js'
-import type { Target } from './core/protocol.js'
-import type { ProtocolName } from './core/schema/events.js'
-import type { Quirks } from './core/schema/quirks.js'
+import type { Dialect, Target } from './core/protocol.js'
 import { PROTOCOLS } from './protocols.js'
 
 /** Changes to the top-level fields of a request body. */
@@ -10,14 +8,8 @@ export interface BodyChanges {
   set: JsonObject
 }
 
-/** A cloud's way of serving a protocol. Its first fields make it a dialect too. */
-export interface Platform {
-  protocol: ProtocolName
-  /** The API's root, where `{region}` and `{project}` stand for the upstream's settings. */
-  url: string
-  urlVariable?: string
-  keyVariable?: string
-  quirks?: Partial<Quirks>
+/** A cloud's way of serving a protocol. In its `url`, `{region}` and `{project}` stand for the upstream's settings. */
+export interface Platform extends Dialect {
   /** The credential chain that the config file may name. */
   auth?: 'aws' | 'google'
   /** The variables that stand in for the settings `region` and `project`. Without any, the setting does not apply. */
@@ -41,7 +33,6 @@ const BEDROCK = {
 
 const VERTEX_URL = 'https://{region}-aiplatform.googleapis.com/v1/projects/{project}/locations/{region}/publishers'
 const VERTEX = {
-  quirks: { auth_header: 'authorization' },
   auth: 'google',
   regionVariables: ['GOOGLE_CLOUD_LOCATION'],
   projectVariables: ['GOOGLE_CLOUD_PROJECT'],
@@ -54,12 +45,24 @@ const VERTEX = {
 
 export const PLATFORMS: Record<string, Platform> = {
   bedrock: { ...BEDROCK, protocol: 'bedrock-converse', url: BEDROCK_URL },
-  'bedrock-anthropic': { ...BEDROCK, protocol: 'anthropic', url: `${BEDROCK_URL}/anthropic/v1` },
-  vertex: { ...VERTEX, protocol: 'gemini', url: `${VERTEX_URL}/google`, countsTokens: true },
+  'bedrock-anthropic': {
+    ...BEDROCK,
+    protocol: 'anthropic',
+    url: `${BEDROCK_URL}/anthropic/v1`,
+    quirks: { media_urls: false },
+  },
+  vertex: {
+    ...VERTEX,
+    protocol: 'gemini',
+    url: `${VERTEX_URL}/google`,
+    quirks: { auth_header: 'authorization', foreign_call_ids: false },
+    countsTokens: true,
+  },
   'vertex-anthropic': {
     ...VERTEX,
     protocol: 'anthropic',
     url: `${VERTEX_URL}/anthropic`,
+    quirks: { auth_header: 'authorization', media_urls: false },
     // Older ids hold an "@", which Anthropic's own SDK sends as it is.
     endpoint: (model) => `/models/${encodeURIComponent(model).replaceAll('%40', '@')}:streamRawPredict`,
     bodyChanges: { omit: ['model'], set: { anthropic_version: 'vertex-2023-10-16' } },

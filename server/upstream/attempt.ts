@@ -1,70 +1,32 @@
 import { shownUrl } from '../../config/base-url.js'
-import type { Place, Semaphore } from '../../config/semaphore.js'
-import type { Upstream } from '../../config/upstreams.js'
+import type { Place } from '../../config/semaphore.js'
 import type { JudgedFrame } from '../../providers/core/decoding/decoding.js'
 import type { Headers } from '../../providers/core/decoding/errors.js'
 import { asFault, type Fault } from '../../providers/core/fault.js'
-import type { MemoryAccount } from '../../providers/core/memory.js'
-import type { Compiled } from '../../providers/core/reading/api.js'
-import type { Delta, Failover, Verdict } from '../../providers/core/schema/events.js'
+import type { Delta, Verdict } from '../../providers/core/schema/events.js'
 import type { Part } from '../../providers/core/schema/messages.js'
 import type { Ending } from '../../providers/core/verdict.js'
 import { endpointFor } from '../../providers/platforms.js'
 import { PROTOCOLS } from '../../providers/protocols.js'
 import { type ResponseListener, ResponseReader } from '../../providers/response-reader.js'
-import type { CaptureFile } from '../observe/capture/capture-file.js'
 import type { ExchangeCapture } from '../observe/capture/exchange-capture.js'
-import { authorize, type CredentialSource, type Credentials } from './auth/credentials.js'
+import type {
+  AttemptListener,
+  AttemptOptions,
+  AttemptOutcome,
+  AttemptRequest,
+  AttemptResources,
+  Renewed,
+} from './attempt-types.js'
+import { authorize, type Credentials } from './auth/credentials.js'
 import { startConnectTimer } from './transport/connect-timer.js'
-import type { ConnectionPool } from './transport/connection-pool.js'
 import { Exchange, type ExchangeListener, type Outgoing } from './transport/exchange.js'
+
+export type { AttemptListener, AttemptOptions, AttemptOutcome, Renewed }
 
 /** How long usage may take after a finish, and how long a provisional finish waits to be contradicted. */
 const WAIT_MS = 5000
 const ENOUGH: Ending = { how: 'enough' }
-
-export interface AttemptOptions {
-  id: string
-  model: string
-  failovers: Failover[]
-  limits: { frameBytes: number; answerBytes: number }
-  memory: MemoryAccount
-  /** The time from dialling until the request is sent. Without it there is no limit. */
-  connectMs: number | undefined
-  capture: CaptureFile | undefined
-}
-
-export type AttemptRequest = Pick<Compiled, 'body' | 'headers' | 'outputLimit' | 'passedThrough'>
-
-/** Leave to try again with a renewed login. An attempt that is sent with it at once takes over the place. */
-export interface Renewed {
-  place: Place | undefined
-}
-
-export interface AttemptOutcome {
-  verdict: Verdict
-  fault: Fault | null
-  upstreamError?: { contentType: string | undefined; body: Buffer } | undefined
-  /** Set after a 401, if the login has changed since the request was sent. */
-  renewed?: Renewed
-}
-
-export interface AttemptListener {
-  head(status: number, headers: Headers, isStream: boolean): void
-  delta(delta: Delta): void
-  partEnd(index: number, part: Part): void
-  judged(frame: JudgedFrame): void
-  lateContent(): void
-  /** Called exactly once. */
-  ended(outcome: AttemptOutcome): void
-}
-
-interface Client {
-  upstream: Upstream
-  pool: ConnectionPool
-  credentials: CredentialSource
-  places?: Semaphore | undefined
-}
 
 /** One request to one upstream: it waits for a place and for credentials, and joins an exchange to a reader. */
 export class Attempt implements ExchangeListener, ResponseListener {
@@ -85,7 +47,7 @@ export class Attempt implements ExchangeListener, ResponseListener {
   #outcome: AttemptOutcome | undefined
 
   constructor(
-    private readonly client: Client,
+    private readonly client: AttemptResources,
     private readonly options: AttemptOptions,
     private readonly listener: AttemptListener,
   ) {}

@@ -21,6 +21,7 @@ Object.assign(process.env, {
   AWS_SESSION_TOKEN: 'made-up-session',
   METADATA_SERVER_DETECTION: 'none',
   GCE_METADATA_HOST: `127.0.0.1:${metadata.port}`,
+  HTTPS_PROXY: metadata.url,
   GOOGLE_CLOUD_PROJECT: 'my-project',
   GOOGLE_APPLICATION_CREDENTIALS: join(home, 'google.json'),
 })

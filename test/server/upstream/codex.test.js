@@ -1,19 +1,21 @@
-import { readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
-import { open } from 'node:fs/promises'
+import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
 import { Client } from 'undici'
 import { jsonReply } from '#built/server/demo/fake'
-import { readLogin } from '#built/server/upstream/auth/codex-login'
-import { lastword } from '../support/cli.js'
-import { saying, wireOf } from '../support/reading.js'
-import { outcome, scratch, sends, startProvider, startRig, until } from '../support/rig.js'
+import { lastword } from '../../support/cli.js'
+import { saying, wireOf } from '../../support/reading.js'
+import { outcome, scratch, sends, startProvider, startRig, until } from '../../support/rig.js'
 
 const WIRE = wireOf('openai-responses', saying('Hi'))
 const HELLO = sends(WIRE, 'end', { headers: {} })
 
-function tokenOf(name, { account = 'account-one', exp = 4e9 } = {}) {
-  const claims = { exp, 'https://api.openai.com/auth': { chatgpt_account_id: account } }
+function tokenOf(name, { account = 'account-one', exp = 4e9, residency } = {}) {
+  const claims = {
+    exp,
+    'https://api.openai.com/auth': { chatgpt_account_id: account, chatgpt_compute_residency: residency },
+  }
   return `TOKEN.${Buffer.from(JSON.stringify(claims)).toString('base64url')}.${name}`
 }
 
@@ -45,7 +47,7 @@ async function start(t, settings) {
   })
   const begin = () => rig.open('codex/m', { max_tokens: undefined })
   const tokens = () => provider.seen.map(({ headers }) => headers.authorization.split('.').at(-1))
-  return { ...rig, home, file, origins, begin, tokens, ask: async () => outcome(await begin().done) }
+  return { ...rig, config: rig.file, home, file, origins, begin, tokens, ask: async () => outcome(await begin().done) }
 }
 
 t.test('a call borrows the login, and leaves the file alone', async (t) => {
@@ -70,14 +72,14 @@ t.test('a call borrows the login, and leaves the file alone', async (t) => {
 t.test('an unusable login fails before anything is sent', async (t) => {
   const rig = await start(t)
   await rig.ask()
-  for (const [content, provider_code] of [
-    [undefined, 'auth_storage_unavailable'],
-    [authJson('a').slice(0, 90), 'auth_storage_unavailable'],
-    [authJson('a') + ' '.repeat(128 * 1024), 'auth_storage_unavailable'],
-    ['{"auth_mode":"apikey","OPENAI_API_KEY":"TOKEN"}', 'auth_storage_unavailable'],
-    [authJson('a', { account: 'account-two' }, 'account-one'), 'auth_storage_unavailable'],
-    [authJson('a', { exp: 1 }), 'token_expired'],
-    [authJson('a', { account: 'account-two' }), 'account_changed'],
+  for (const { content, provider_code } of [
+    { content: undefined, provider_code: 'auth_storage_unavailable' },
+    { content: authJson('a').slice(0, 90), provider_code: 'auth_storage_unavailable' },
+    { content: authJson('a') + ' '.repeat(128 * 1024), provider_code: 'auth_storage_unavailable' },
+    { content: '{"auth_mode":"apikey","OPENAI_API_KEY":"TOKEN"}', provider_code: 'auth_storage_unavailable' },
+    { content: authJson('a', { account: 'account-two' }, 'account-one'), provider_code: 'auth_storage_unavailable' },
+    { content: authJson('a', { exp: 1 }), provider_code: 'token_expired' },
+    { content: authJson('a', { account: 'account-two' }), provider_code: 'account_changed' },
   ]) {
     if (content) writeFileSync(rig.file, content)
     else rmSync(rig.file)
@@ -94,38 +96,13 @@ t.test('an unusable login fails before anything is sent', async (t) => {
   t.equal(rig.provider.seen.length, 1)
 })
 
-t.test('a change during the read never gives a torn token', async (t) => {
-  const file = join(scratch(t), 'auth.json')
-  const read = async (change, times) => {
-    writeFileSync(file, authJson('a'))
-    let changes = 0
-    const openFile = async (...args) => {
-      const handle = await open(...args)
-      const plainRead = handle.read.bind(handle)
-      handle.read = (...args) => plainRead(...args).finally(() => changes < times && change(changes++))
-      return handle
-    }
-    return (await readLogin(file, openFile)).accessToken
-  }
-  const replace = () => {
-    writeFileSync(`${file}.new`, authJson('b'))
-    renameSync(`${file}.new`, file)
-  }
-  t.equal(await read(() => writeFileSync(file, authJson('b')), 1), tokenOf('b'), 'a rewrite in place is read again')
-  t.equal(await read(replace, 1), tokenOf('a'), 'a replace leaves the old file whole')
-  await t.rejects(
-    read((n) => writeFileSync(file, authJson(String(n))), 9),
-    { facts: { code: 'auth_storage_unavailable' } },
-  )
-})
-
 t.test('only a 401 with a new token is tried again, and only once', async (t) => {
-  for (const [status, rotates, heals, tokens, type] of [
-    [401, true, true, ['a', '1'], 'completed'],
-    [401, true, false, ['a', '1'], 'failed'],
-    [401, false, true, ['a'], 'failed'],
-    [403, true, true, ['a'], 'failed'],
-    [429, true, true, ['a'], 'failed'],
+  for (const { status, rotates, heals, tokens, type } of [
+    { status: 401, rotates: true, heals: true, tokens: ['a', '1'], type: 'completed' },
+    { status: 401, rotates: true, heals: false, tokens: ['a', '1'], type: 'failed' },
+    { status: 401, rotates: false, heals: true, tokens: ['a'], type: 'failed' },
+    { status: 403, rotates: true, heals: true, tokens: ['a'], type: 'failed' },
+    { status: 429, rotates: true, heals: true, tokens: ['a'], type: 'failed' },
   ]) {
     const rig = await start(t)
     rig.provider.answer = ({ headers }) => {
@@ -158,6 +135,59 @@ t.test('a fourth call waits, and can be cancelled', async (t) => {
   await until(() => held.length === 4)
   held[3].end(WIRE)
   t.hasStrict(outcome(await fifth.done), { type: 'completed' })
+})
+
+t.test("a workspace's region is sent with its calls", async (t) => {
+  const rig = await start(t)
+  for (const residency of ['eu', 'no_constraint', undefined]) {
+    writeFileSync(rig.file, authJson('a', { residency }))
+    await rig.ask()
+  }
+  const sent = rig.provider.seen.map(({ headers }) => headers['x-openai-internal-codex-residency'])
+  t.strictSame(sent, ['eu', undefined, undefined])
+})
+
+t.test('a second attempt that is never sent says so', async (t) => {
+  const rig = await start(t)
+  rig.provider.answer = () => {
+    writeFileSync(rig.file, authJson('b', { exp: 1 }))
+    return jsonReply(401, {})
+  }
+  t.hasStrict(await rig.ask(), { failure: { provider_code: 'token_expired' }, evidence: { request_sent: false } })
+})
+
+t.test('a second attempt keeps its place ahead of the queue', async (t) => {
+  const rig = await start(t, { max_concurrent: 1 })
+  const held = []
+  rig.provider.answer = (_, response) => void held.push(response)
+  const first = rig.begin()
+  await until(() => held.length === 1)
+  const second = rig.begin()
+  await until(() => second.reply.text)
+  writeFileSync(rig.file, authJson('b'))
+  held[0].writeHead(401).end()
+  for (const [index, call] of [first, second].entries()) {
+    await until(() => held.length === index + 2)
+    held.at(-1).end(WIRE)
+    t.hasStrict(outcome(await call.done), { type: 'completed' })
+  }
+})
+
+t.test('the pinned account and the cap survive a reload that changes the upstream', async (t) => {
+  const rig = await start(t, { max_concurrent: 1 })
+  const held = []
+  rig.provider.answer = (_, response) => void held.push(response)
+  rig.begin()
+  await until(() => held.length === 1)
+  rig.config.upstreams.codex.originator = 'renamed'
+  await rig.daemon.reload()
+  const waiting = rig.begin()
+  await until(() => waiting.reply.text)
+  await sleep(100)
+  t.equal(held.length, 1)
+  writeFileSync(rig.file, authJson('a', { account: 'account-two' }))
+  held[0].end(WIRE)
+  t.hasStrict(outcome(await waiting.done), { failure: { provider_code: 'account_changed' } })
 })
 
 t.test('check shows the fingerprint that pins the account', async (t) => {

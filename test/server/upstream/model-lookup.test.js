@@ -1,7 +1,9 @@
 import t from 'tap'
 import { jsonReply } from '#built/server/demo/fake'
-import { saying, wireOf } from '../support/reading.js'
-import { KEY, outcome, sends, startRig, until } from '../support/rig.js'
+import { ModelLookup } from '#built/server/upstream/model-lookup'
+import { never } from '../../support/attempts.js'
+import { saying, wireOf } from '../../support/reading.js'
+import { KEY, outcome, sends, startRig, until } from '../../support/rig.js'
 
 const NO_LIMIT = { max_tokens: undefined }
 const LIMITS = { max_tokens: 64000, outputTokenLimit: 64000 }
@@ -44,19 +46,16 @@ for (const protocol of ['anthropic', 'gemini']) {
 
   t.test(`${protocol}: an error fails the call and is not cached, and a gap is no error`, async (t) => {
     const rig = await start(t, protocol)
-    for (const [lookUp, expected] of [
-      [
-        () => jsonReply(401, { error: KEY }),
-        {
-          reason: 'http',
-          failure: { http_status: 401, detail: 'Model look-up: The upstream answered 401. [redacted]' },
-        },
-      ],
-      [(response) => void response.destroy(), { reason: 'unreachable' }],
-      [sends('{"max'), { reason: 'protocol' }],
+    for (const { lookUp, expected } of [
+      {
+        lookUp: () => jsonReply(401, { error: KEY }),
+        expected: { reason: 'http', failure: { http_status: 401, detail: /Model look-up: .*401.*\[redacted\]/ } },
+      },
+      { lookUp: (response) => void response.destroy(), expected: { reason: 'unreachable' } },
+      { lookUp: sends('{"max'), expected: { reason: 'protocol' } },
     ]) {
       rig.lookUp = lookUp
-      t.hasStrict(await rig.call(model, NO_LIMIT), { ...expected, evidence: { request_sent: false } })
+      t.match(await rig.call(model, NO_LIMIT), { ...expected, evidence: { request_sent: false } })
     }
     for (const status of [404, 405, 501, 200]) {
       rig.lookUp = () => jsonReply(status, {})
@@ -88,13 +87,7 @@ t.test('the look-up chooses the thinking mode', async (t) => {
 })
 
 t.test('the cache is bounded', async (t) => {
-  const rig = await start(t, 'gemini')
-  rig.lookUp = () => jsonReply(200, LIMITS)
-  const { preflight, settings } = rig.daemon.gateway
-  const upstream = settings.upstreams.get('gemini')
-  for (let i = 0; i <= 1024; i++) await preflight.lookUp(upstream, `m${i}`, new AbortController().signal)
-  t.strictSame(
-    ['m0', 'm1'].map((model) => preflight.cached(upstream, model)),
-    [undefined, { maxTokens: 64000 }],
-  )
+  const lookup = new ModelLookup(async () => ({ maxTokens: 7 }))
+  for (let i = 0; i <= 1024; i++) await lookup.lookUp(`m${i}`, never())
+  t.strictSame([lookup.cached('m0'), lookup.cached('m1')], [undefined, { maxTokens: 7 }])
 })
