@@ -1,4 +1,5 @@
 import { anthropic } from './anthropic/index.js'
+import { bedrockConverse } from './bedrock-converse/index.js'
 import type { Protocol } from './core/protocol.js'
 import type { ProtocolName } from './core/schema/events.js'
 import { gemini } from './gemini/index.js'
@@ -11,4 +12,5 @@ export const PROTOCOLS: Record<ProtocolName, Protocol> = {
   codex,
   anthropic,
   gemini,
+  'bedrock-converse': bedrockConverse,
 }

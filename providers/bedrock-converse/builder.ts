@@ -1,0 +1,98 @@
+import type { Tool, ToolChoice } from '@aws-sdk/client-bedrock-runtime'
+import { claudeNamed } from '../anthropic/models.js'
+import { samplingFor } from '../anthropic/sampling.js'
+import { thinkingFor } from '../anthropic/thinking.js'
+import { cacheMarks } from '../core/building/cache-marks.js'
+import { effortOnly, nearestEffort } from '../core/building/effort.js'
+import { jsonBytes } from '../core/building/json-bytes.js'
+import { leaveOut, outputLimit, type Prompt, takeSettings, without } from '../core/building/prompt.js'
+import type { RequestTool } from '../core/building/prompt-request.js'
+import { closedSchema, objectRoot } from '../core/building/schemas.js'
+import { splitSystem } from '../core/building/system.js'
+import type { ModelFacts } from '../core/protocol.js'
+import { type Family, familyOf } from './families.js'
+import { cachePoint, type MessageRules, messagesOf } from './messages.js'
+import type { Body, Wire } from './wire.js'
+
+type Settings = Pick<Body, 'inferenceConfig' | 'additionalModelRequestFields'>
+
+export function buildConverse(given: Prompt, facts: ModelFacts): Body {
+  const family = familyOf(given.model)
+  const prompt = without(given, ['parallel_tool_calls', 'json_mode'], 'it has no such setting')
+  // Converse has no tool choice of `none`. A model that is offered no tools cannot call any.
+  if (prompt.toolChoice === 'none') prompt.tools = undefined
+  const { system, turns } = splitSystem(prompt)
+  const offersTools = prompt.tools !== undefined || prompt.extra?.toolConfig !== undefined
+  const rules: MessageRules = { prompt, family, marks: cacheMarks(prompt, system, turns), offersTools }
+  const instructions = system.flatMap((part) => [{ text: part.text }, ...cachePoint(rules, part, 'system')])
+  const tools = prompt.tools?.flatMap((tool) => [toolOf(tool, family), ...cachePoint(rules, tool, 'tools')])
+  return {
+    system: instructions.length > 0 ? instructions : undefined,
+    messages: messagesOf(turns, rules),
+    toolConfig: offersTools ? { tools, toolChoice: toolChoice(prompt, family) } : undefined,
+    ...(family.isClaude ? claudeSettings(prompt, facts) : otherSettings(prompt, facts, family)),
+    outputConfig: outputConfig(prompt, family),
+  }
+}
+
+/** Bedrock refuses an empty description. Most families know no `strict`, so it is sent only where it asks for something. */
+function toolOf({ name, description, parameters, strict }: RequestTool, family: Family): Wire<Tool> {
+  const schema = objectRoot(parameters)
+  const json = { type: 'object', ...(strict && family.isClaude ? closedSchema(schema) : schema) }
+  return {
+    toolSpec: { name, description: description || undefined, inputSchema: { json }, strict: strict || undefined },
+  }
+}
+
+function toolChoice(prompt: Prompt, family: Family): Wire<ToolChoice> | undefined {
+  const choice = prompt.toolChoice
+  if (choice === undefined || choice === 'none') return undefined
+  if (choice === 'auto') return family.takesToolChoice ? { auto: {} } : undefined
+  if (!family.takesToolChoice || claudeNamed(prompt.model)?.takesForcedTool === false) {
+    return leaveOut(prompt, 'tool_choice', 'the model cannot be forced to call a tool')
+  }
+  return choice === 'required' ? { any: {} } : { tool: { name: choice.name } }
+}
+
+function outputConfig({ outputSchema, request }: Prompt, family: Family): Body['outputConfig'] {
+  if (!outputSchema) return undefined
+  const jsonSchema = {
+    name: request.output_format?.name ?? 'output',
+    description: request.output_format?.description || undefined,
+    schema: String(jsonBytes(family.isClaude ? closedSchema(outputSchema) : outputSchema)),
+  }
+  return { textFormat: { type: 'json_schema', structure: { jsonSchema } } }
+}
+
+/** Claude has the rules of Anthropic's own API. It always gets a limit, since Bedrock would stop it at 4096 tokens. */
+function claudeSettings(prompt: Prompt, facts: ModelFacts): Settings {
+  const maxTokens = outputLimit(prompt, facts) ?? 32768
+  const { thinking, effort } = thinkingFor(prompt, facts, maxTokens)
+  const { temperature, top_p, top_k } = samplingFor(prompt, { thinking }, takeSettings(prompt, ['top_k']).top_k)
+  return {
+    inferenceConfig: { maxTokens, temperature, topP: top_p, stopSequences: prompt.stop },
+    additionalModelRequestFields: unlessEmpty({ thinking, output_config: effort && { effort }, top_k }),
+  }
+}
+
+function otherSettings(prompt: Prompt, facts: ModelFacts, family: Family): Settings {
+  const { temperature, topP, stop } = prompt
+  takeSettings(prompt, [])
+  return {
+    inferenceConfig: unlessEmpty({ maxTokens: outputLimit(prompt, facts), temperature, topP, stopSequences: stop }),
+    additionalModelRequestFields: effortFields(prompt, family),
+  }
+}
+
+function effortFields(prompt: Prompt, { effort: spelling, reasonsUnasked }: Family): object | undefined {
+  if (!prompt.reasoning) return undefined
+  const { effort, budget } = prompt.reasoning
+  if ((effort === 'none' || budget === 0) && !reasonsUnasked) return undefined
+  if (!spelling) return leaveOut(prompt, 'reasoning', 'lastword knows no reasoning setting for this model')
+  const level = nearestEffort(effortOnly(prompt) ?? 'medium', spelling.levels)
+  return level ? spelling.spell(level) : leaveOut(prompt, 'reasoning', 'the model cannot have it switched off')
+}
+
+function unlessEmpty<T extends object>(fields: T): T | undefined {
+  return Object.values(fields).some((value) => value !== undefined) ? fields : undefined
+}
