@@ -3,7 +3,9 @@ import { SetupError } from '../config/error.js'
 import { answerAsDemo } from '../server/demo/demo.js'
 import { type Playback, startFake } from '../server/demo/fake.js'
 import { MODELS } from '../server/demo/models.js'
-import type { CaptureLine } from '../server/observe/capture/format.js'
+import type { CapturedExchange } from '../server/observe/capture/reader.js'
+import { awsEventStream, startsAsEventStream } from '../sse/event-stream.js'
+import { SSE } from '../sse/parser.js'
 import { openSavedStream } from './saved-stream.js'
 import { table } from './terminal.js'
 
@@ -20,8 +22,6 @@ interface FakeFlags {
   end?: 'clean' | 'reset'
 }
 
-type Recording = Playback & { chunks: { waitMs?: number; bytes: Buffer }[] }
-
 export async function fake(flags: FakeFlags): Promise<void> {
   const recordings = flags.replay === undefined ? [] : await load(flags.replay, flags.id ?? '')
   let served = 0
@@ -35,37 +35,38 @@ export async function fake(flags: FakeFlags): Promise<void> {
   )
   const models = table(Object.entries(MODELS).map(([name, { about }]) => [name, about]))
   console.error(`The fake provider is listening on ${url}. It takes any key, or none.`)
-  console.error(`Base URL: ${url}/v1 for OpenAI clients, ${url} for Anthropic and Gemini clients.`)
+  console.error(`Base URL: ${url}/v1 for OpenAI clients, ${url} for Anthropic, Gemini and Bedrock clients.`)
   console.error(flags.replay ? `Every POST is answered from ${flags.replay}.` : `Models:\n${models.trimEnd()}`)
 }
 
-async function load(path: string, id: string): Promise<Recording[]> {
+async function load(path: string, id: string): Promise<Playback[]> {
   const saved = await openSavedStream(path)
-  if (saved.kind === 'raw') return [{ chunks: [{ bytes: await buffer(saved.chunks) }] }]
-  const recordings: Recording[] = []
-  const open = new Map<string, { recording: Recording; ms: number; bytes: number }>()
-  const take = (line: CaptureLine): void => {
-    if (line.type === 'response') {
-      const headers = Object.fromEntries(Object.entries(line.headers).filter(([name]) => !FRAMING_HEADERS.test(name)))
-      // Until an entry says how the body ended, it has not ended well.
-      const recording: Recording = { status: line.status, headers, waitMs: line.ms, chunks: [], ending: 'close' }
-      recordings.push(recording)
-      open.set(line.id, { recording, ms: line.ms, bytes: 0 })
-    }
-    const call = open.get(line.id)
-    if (!call) return
-    if (line.type === 'chunk' && line.offset === call.bytes) {
-      const bytes = Buffer.from(line.base64, 'base64')
-      call.recording.chunks.push({ waitMs: Math.floor(line.ms) - Math.floor(call.ms), bytes })
-      Object.assign(call, { ms: line.ms, bytes: call.bytes + bytes.length })
-    } else if (line.type === 'end' && line.bytes === call.bytes) {
-      const { ending } = line
-      if (ending.how === 'enough' || (ending.how === 'ended' && ending.framed)) call.recording.ending = 'end'
-    }
+  if (saved.kind === 'raw') {
+    const bytes = await buffer(saved.chunks)
+    const { contentType } = startsAsEventStream(bytes) ? awsEventStream : SSE
+    return [{ headers: { 'content-type': saved.startsAsJson ? 'application/json' : contentType }, chunks: [{ bytes }] }]
   }
-  for await (const line of saved.lines) if (line?.id.startsWith(id)) take(line)
+  const exchanges: CapturedExchange[] = []
+  for await (const exchange of saved.capture.exchanges(id)) exchanges.push(exchange)
+  const recordings = exchanges.sort((a, b) => a.index - b.index).flatMap((exchange) => playbackOf(exchange) ?? [])
   if (recordings.length === 0) throw new SetupError(`${path} holds no response${id && ` with the id ${id}`}`)
   return recordings
+}
+
+function playbackOf({ response, chunks, end }: CapturedExchange): Playback | undefined {
+  if (!response) return undefined
+  const ending = end?.ending
+  const endedWell = ending?.how === 'enough' || (ending?.how === 'ended' && ending.framed)
+  return {
+    status: response.status,
+    headers: Object.fromEntries(Object.entries(response.headers).filter(([name]) => !FRAMING_HEADERS.test(name))),
+    waitMs: response.ms,
+    chunks: chunks.map(({ ms, bytes }, at) => ({
+      waitMs: Math.floor(ms) - Math.floor((chunks[at - 1] ?? response).ms),
+      bytes,
+    })),
+    ending: endedWell ? 'end' : 'close',
+  }
 }
 
 function alter(playback: Playback, { atOnce, cut, end }: FakeFlags): Playback {

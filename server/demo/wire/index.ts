@@ -1,8 +1,12 @@
-import { anthropic } from './anthropic.js'
-import { gemini } from './gemini.js'
-import { openaiChat } from './openai-chat.js'
-import { openaiResponses } from './openai-responses.js'
+import { WIRE_FORMATS as FORMATS, type WireFormatName } from '../../../providers/replies.js'
+import { framesOf, type Script } from '../script.js'
 
-export const WIRE_FORMATS = { 'openai-chat': openaiChat, 'openai-responses': openaiResponses, anthropic, gemini }
+export type WireName = WireFormatName
 
-export type WireName = keyof typeof WIRE_FORMATS
+/** @deprecated Use `framesOf`. */
+export const WIRE_FORMATS = Object.fromEntries(
+  (Object.keys(FORMATS) as WireName[]).map((name) => [
+    name,
+    { frames: (script: Script) => framesOf(name, script).map(({ bytes, ...marks }) => ({ text: String(bytes), ...marks })) },
+  ]),
+) as Record<WireName, { frames(script: Script): { text: string; delta?: boolean }[] }>
