@@ -43,7 +43,7 @@ export interface Gauges {
 export interface KnownLabels {
   upstreams: string[]
   callers: string[]
-  routes?: string[]
+  routes: string[]
 }
 
 export interface CallMeasures {
@@ -84,7 +84,7 @@ export class Metrics {
     this.#gauge('process_resident_memory_bytes', 'Resident memory.', process.memoryUsage.rss)
   }
 
-  startAtZero({ upstreams, callers, routes = [] }: KnownLabels): void {
+  startAtZero({ upstreams, callers, routes }: KnownLabels): void {
     for (const upstream of upstreams) {
       for (const caller of callers) this.#zeroCallsAndTokens(upstream, caller)
       for (const reason of FAILOVER_REASONS) this.#failovers.inc({ upstream, reason }, 0)

@@ -3,7 +3,7 @@ import type { Fault } from '../../providers/core/fault.js'
 import type { RejectionCode } from '../../providers/core/rejection.js'
 import type { Failover, Verdict } from '../../providers/core/schema/events.js'
 import { type CallEnd, type CallRecord, identifier, shortened } from './call-record.js'
-import type { Gauges, KnownLabels, Metrics } from './metrics.js'
+import type { CallMeasures, Gauges, KnownLabels, Metrics } from './metrics.js'
 import type { Traces } from './traces.js'
 
 export type { CallRecord }
@@ -92,7 +92,7 @@ export class Telemetry {
   }
 
   /** A method of its own, so that an update that waits does not keep the call's answer in memory. */
-  #countCall(measures: Parameters<Metrics['countCall']>[0]): void {
+  #countCall(measures: CallMeasures): void {
     this.#update((metrics) => metrics.countCall(measures))
   }
 

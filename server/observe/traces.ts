@@ -18,6 +18,7 @@ import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from '@ope
 import type { Logger } from 'pino'
 import { VERSION } from '../../config/defaults.js'
 import { messageOf } from '../../config/error.js'
+import { atMostEvery } from '../throttle.js'
 import { type CallEnd, type CallRecord, identifier, shortened } from './call-record.js'
 
 const EXPORTERS = new Map<string, new (config: { url: string }) => SpanExporter>([
@@ -41,12 +42,9 @@ export function startTraces(env: NodeJS.ProcessEnv, log: Logger): Traces | undef
     log.error('Traces are off: they need an http(s) OTLP endpoint, and the protocol http/protobuf or http/json')
     return undefined
   }
-  let warnedAt = Number.NEGATIVE_INFINITY
-  setGlobalErrorHandler((error) => {
-    if (performance.now() - warnedAt < WARNING_INTERVAL_MS) return
-    warnedAt = performance.now()
-    log.warn(`Traces are being lost: ${messageOf(error)}`)
-  })
+  setGlobalErrorHandler(
+    atMostEvery(WARNING_INTERVAL_MS, (error) => log.warn(`Traces are being lost: ${messageOf(error)}`)),
+  )
   const service = resourceFromAttributes({ 'service.name': 'lastword', 'service.version': VERSION })
   const resource = defaultResource()
     .merge(service)

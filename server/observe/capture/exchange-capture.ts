@@ -2,12 +2,14 @@ import { StringDecoder } from 'node:string_decoder'
 import type { Headers } from '../../../providers/core/decoding/errors.js'
 import type { Fault } from '../../../providers/core/fault.js'
 import type { Target } from '../../../providers/core/protocol.js'
+import { redact, SecretMask } from '../../../providers/core/redact.js'
 import type { Failover } from '../../../providers/core/schema/events.js'
 import { CAPTURE_VERSION, type CapturedEnding, type Entry } from './format.js'
-import { Mask } from './mask.js'
 
 const REDACTED = '[redacted]'
 const SENSITIVE_HEADER = /auth|cookie|key|secret|signature|token$|account|^location$/i
+/** These describe the application, and a good answer may well repeat their values. Any other may be a credential. */
+const LABEL_HEADER = /(^|-)(referer|title|beta|version|user-agent)$/i
 /** Local servers take placeholder keys such as "ollama", which are ordinary words in a prompt or an answer. */
 const MIN_SECRET_IN_CONTENT = 16
 /** A request body is encoded this much at a time, so that a large one never holds up other calls. */
@@ -41,7 +43,7 @@ export class ExchangeCapture {
   readonly #startedAt = performance.now()
   readonly #id: string
   readonly #secrets: readonly string[]
-  #mask: Mask
+  #mask: SecretMask
   #bytes = 0
   #ended = false
 
@@ -51,7 +53,7 @@ export class ExchangeCapture {
   ) {
     this.#id = request.id
     this.#secrets = request.secrets
-    this.#mask = new Mask(request.secrets.filter(looksLikeKey))
+    this.#mask = new SecretMask(keysIn(request))
     this.#addRequest(request)
   }
 
@@ -61,7 +63,7 @@ export class ExchangeCapture {
 
   head(status: number, headers: Headers): void {
     // An error body is no answer, so even a short key can be masked in it.
-    if (status >= 300) this.#mask = new Mask(this.#secrets)
+    if (status >= 300) this.#mask = new SecretMask(this.#secrets)
     this.#add({ type: 'response', status, headers: this.#withoutCredentials(headers, []) })
   }
 
@@ -71,8 +73,7 @@ export class ExchangeCapture {
 
   fail({ reason, message, facts }: Fault): void {
     const { layer, status, code, retryAfterMs } = facts
-    const redacted = this.#secrets.reduce((text, secret) => text.replaceAll(secret, REDACTED), message)
-    this.end({ how: 'failed', reason, message: redacted, layer, status, code, retryAfterMs })
+    this.end({ how: 'failed', reason, message: redact(message, this.#secrets), layer, status, code, retryAfterMs })
   }
 
   /** Only the first ending counts. */
@@ -97,7 +98,7 @@ export class ExchangeCapture {
       headers: this.#withoutCredentials(request.headers, request.configuredHeaders),
       body: '',
     } as const
-    const pieces = withBody(this.#line(entry), body, new Mask(this.#secrets.filter(looksLikeKey)))
+    const pieces = withBody(this.#line(entry), body, new SecretMask(keysIn(request)))
     if (body.length <= BODY_PIECE_BYTES) this.writer.append([...pieces].join(''))
     else if (!this.writer.appendLarge(pieces, body.length)) this.#add({ ...entry, bodyLeftOut: body.length })
   }
@@ -119,20 +120,22 @@ export class ExchangeCapture {
   #withoutCredentials(headers: Headers, configured: readonly string[]): Record<string, string> {
     const entries = Object.entries(headers).map(([name, values]) => {
       const value = [values].flat().join(', ')
-      const holdsSecret = this.#secrets.some((secret) => value.includes(secret))
+      // A placeholder key such as "x" is part of the content type, which a reader needs.
+      const holdsSecret = name !== 'content-type' && redact(value, this.#secrets) !== value
       return [name, SENSITIVE_HEADER.test(name) || configured.includes(name) || holdsSecret ? REDACTED : value]
     })
     return Object.fromEntries(entries)
   }
 }
 
-/** A value with spaces, such as that of `x-title`, is a label that a good answer may well repeat. */
-function looksLikeKey(secret: string): boolean {
-  return secret.length >= MIN_SECRET_IN_CONTENT && !secret.includes(' ')
+/** The secrets that can be masked in a prompt or an answer without damage to ordinary text. */
+function keysIn({ secrets, headers }: CapturedRequest): string[] {
+  const labels = Object.entries(headers).flatMap(([name, value]) => (LABEL_HEADER.test(name) ? value : []))
+  return secrets.filter((secret) => secret.length >= MIN_SECRET_IN_CONTENT && !labels.includes(secret))
 }
 
 /** The pieces of a line whose last field is an empty string, with `body` as that string. */
-function* withBody(line: string, body: Buffer, mask: Mask): Generator<string> {
+function* withBody(line: string, body: Buffer, mask: SecretMask): Generator<string> {
   const closing = '"}\n'
   const utf8 = new StringDecoder()
   const escaped = (text: string): string => JSON.stringify(text).slice(1, -1)
