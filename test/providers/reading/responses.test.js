@@ -1,0 +1,235 @@
+import t from 'tap'
+import { calling, carrierOf, checkRows, compile, declared, FORM, PNG, result, user } from '../../support/compiling.js'
+
+const HI = user('Hi')
+const tool = (name, more) => ({ type: 'function', name, parameters: FORM, ...more })
+const namespace = (name, ...tools) => ({ type: 'namespace', name, tools })
+const call = (call_id, more) => ({ type: 'function_call', call_id, name: 'look', arguments: '{}', ...more })
+const output = (call_id, given = 'ok') => ({ type: 'function_call_output', call_id, output: given })
+const reply = (aliases, store = true) => ({ store, aliases: new Map(Object.entries(aliases)) })
+const SEARCH = { type: 'tool_search', execution: 'client', parameters: FORM }
+const SIGNED = carrierOf('anthropic', [{ type: 'reasoning', text: 'Hm', data: { signature: 'SIGNED' } }])
+const signedTurn = (encrypted_content) => [
+  HI,
+  { type: 'reasoning', summary: [{ text: 'Hm' }], encrypted_content },
+  call('a'),
+  output('a'),
+]
+
+checkRows('openai-responses', { model: 'm', input: 'Hi' }, [
+  {
+    name: 'settings',
+    body: {
+      instructions: 'Rules',
+      max_output_tokens: 99,
+      reasoning: { effort: 'low' },
+      text: { verbosity: 'low' },
+      store: false,
+    },
+    sent: {
+      messages: [{ role: 'system', content: 'Rules' }, HI],
+      max_tokens: 99,
+      reasoning_effort: 'low',
+      verbosity: 'low',
+    },
+    reply: reply({}, false),
+  },
+  {
+    name: "the SDKs' empty defaults ask for nothing",
+    body: { include: [], tools: [], previous_response_id: null, background: false, text: {}, reasoning: {} },
+    sent: { tools: undefined, reasoning_effort: undefined },
+    reply: reply({}),
+  },
+  {
+    name: 'structured output',
+    body: { text: { format: { type: 'json_schema', name: 'form', schema: FORM, strict: false } } },
+    sent: { response_format: { type: 'json_schema', json_schema: { name: 'form', schema: FORM, strict: false } } },
+  },
+  {
+    name: 'JSON mode',
+    body: { text: { format: { type: 'json_object' } } },
+    sent: { response_format: { type: 'json_object' } },
+  },
+  { name: 'a cache key asks for marks', to: 'anthropic', body: { prompt_cache_key: 'k' }, holds: ['cache_control'] },
+  {
+    name: 'the items of one answer become one message',
+    body: {
+      input: [
+        HI,
+        { role: 'assistant', content: [{ type: 'output_text', text: 'Hm' }] },
+        { type: 'web_search_call' },
+        call('a'),
+        call('b', { arguments: '{"x":' }),
+        output('a'),
+        output('b', [{ type: 'input_text', text: 'no' }]),
+      ],
+    },
+    sent: {
+      messages: [HI, calling('Hm', ['a', 'look', '{}'], ['b', 'look', '{"x":']), result('a', 'ok'), result('b', 'no')],
+    },
+  },
+  {
+    name: 'images and files',
+    body: {
+      input: [
+        user([
+          { type: 'input_image', image_url: `data:image/png;base64,${PNG}`, detail: 'low' },
+          { type: 'input_file', filename: 'a.pdf', file_data: 'data:application/pdf;base64,JVBERi0x' },
+        ]),
+      ],
+    },
+    holds: [PNG, '"detail":"low"', '"filename":"a.pdf"'],
+  },
+  {
+    name: 'a custom tool is a function of one string, with its grammar',
+    body: {
+      tools: [{ type: 'custom', name: 'patch', format: { type: 'grammar', syntax: 'lark', definition: 'start: "x"' } }],
+      tool_choice: { type: 'custom', name: 'patch' },
+      input: [
+        HI,
+        { type: 'custom_tool_call', call_id: 'a', name: 'patch', input: 'a "b"' },
+        { ...output('a'), type: 'custom_tool_call_output' },
+      ],
+    },
+    sent: {
+      messages: [HI, calling(null, ['a', 'patch', '{"input":"a \\"b\\""}']), result('a', 'ok')],
+      tool_choice: { type: 'function', function: { name: 'patch' } },
+    },
+    holds: ['lark grammar:\\nstart'],
+    reply: reply({ patch: { type: 'custom', name: 'patch' } }),
+  },
+  {
+    name: "namespaces, also in Codex's additional_tools",
+    body: {
+      input: [
+        { type: 'additional_tools', tools: [namespace('functions', tool('look')), namespace('maps', tool('look'))] },
+        HI,
+        call('a'),
+        call('b', { namespace: 'maps' }),
+        output('a'),
+        output('b'),
+      ],
+    },
+    sent: {
+      tools: [declared('look'), declared('maps__look')],
+      messages: [
+        HI,
+        calling(null, ['a', 'look', '{}'], ['b', 'maps__look', '{}']),
+        result('a', 'ok'),
+        result('b', 'ok'),
+      ],
+    },
+    reply: reply({
+      look: { type: 'function', namespace: 'functions', name: 'look' },
+      maps__look: { type: 'function', namespace: 'maps', name: 'look' },
+    }),
+  },
+  {
+    name: "the client's search loads deferred tools",
+    body: {
+      tools: [SEARCH, tool('later', { defer_loading: true }), tool('never', { defer_loading: true })],
+      input: [
+        HI,
+        { type: 'tool_search_call', call_id: 'a', execution: 'client', arguments: { q: 1 } },
+        {
+          type: 'tool_search_output',
+          call_id: 'a',
+          execution: 'client',
+          tools: [tool('later', { defer_loading: true })],
+        },
+      ],
+    },
+    sent: {
+      tools: [declared('tool_search'), declared('later')],
+      messages: [
+        HI,
+        calling(null, ['a', 'tool_search', '{"q":1}']),
+        result('a', 'These tools can now be called: later'),
+      ],
+    },
+  },
+  {
+    name: "without OpenAI's own search, every deferred tool is loaded",
+    body: { tools: [{ type: 'tool_search' }, tool('later', { defer_loading: true })] },
+    sent: { tools: [declared('later')] },
+    leftOut: ['tool_search'],
+  },
+  {
+    name: 'allowed tools',
+    body: {
+      tools: [tool('a'), tool('b')],
+      tool_choice: { type: 'allowed_tools', mode: 'required', tools: [{ type: 'function', name: 'b' }] },
+    },
+    sent: { tools: [declared('b')], tool_choice: 'required' },
+  },
+  {
+    name: 'hosted tools and unknown settings are named',
+    body: {
+      tools: [{ type: 'web_search' }],
+      tool_choice: { type: 'web_search' },
+      truncation: 'auto',
+      reasoning: { context: 'all_turns' },
+      include: ['reasoning.encrypted_content', 'web_search_call.results'],
+    },
+    sent: { tools: undefined, tool_choice: undefined },
+    leftOut: ['truncation', 'reasoning.context', 'include.web_search_call.results', 'web_search', 'tool_choice'],
+  },
+  {
+    name: 'the Codex backend gets a translation',
+    to: 'codex',
+    body: { max_output_tokens: 99 },
+    sent: { store: false, max_output_tokens: undefined },
+    leftOut: ['max_output_tokens'],
+  },
+  {
+    name: 'a signature returns to its origin',
+    to: 'anthropic',
+    body: { input: signedTurn(SIGNED) },
+    holds: ['"signature":"SIGNED"'],
+  },
+  {
+    name: "OpenAI's own reasoning does not reach Codex",
+    to: 'codex',
+    body: { input: signedTurn('real') },
+    lacks: ['real', 'Hm'],
+  },
+  { name: 'a stored response', body: { previous_response_id: 'resp_1' }, refused: /^previous_response_id/ },
+  { name: 'a stored conversation', body: { conversation: 'conv_1' }, refused: /^conversation/ },
+  { name: 'a background call', body: { background: true }, refused: /^background/ },
+  {
+    name: 'a compaction',
+    body: { input: [{ type: 'compaction', encrypted_content: 'x' }, HI] },
+    refused: /^input\[0\].type .*compaction/,
+  },
+  {
+    name: 'an uploaded file',
+    body: { input: [user([{ type: 'input_file', file_id: 'f' }])] },
+    refused: /^input\[0\].content\[0\].*file_id/,
+  },
+  {
+    name: 'a function without a name',
+    body: { tools: [{ type: 'function' }] },
+    refused: /^tools\[0\].name is required/,
+  },
+  {
+    name: 'a call without its result',
+    body: { instructions: 'Rules', input: [HI, call('a'), call('b'), output('a')] },
+    refused: /^input\[2\] is a tool call without/,
+  },
+])
+
+t.test('names that collide or are too long get portable ones of their own', async (t) => {
+  const tools = [
+    tool('a__b'),
+    namespace('a', tool('b')),
+    namespace('n'.repeat(64), tool('b')),
+    namespace('a.b', tool('c')),
+  ]
+  const { sent, reply } = compile('openai-responses', { model: 'm', input: 'Hi', tools }, 'openai-chat')
+  const names = sent.tools.map((declaration) => declaration.function.name)
+  t.equal(new Set(names.filter((name) => /^[\w-]{1,64}$/.test(name))).size, 4)
+  t.strictSame(
+    names.map((name) => reply.aliases.get(name)?.namespace),
+    tools.map(({ type, name }) => (type === 'namespace' ? name : undefined)),
+  )
+})
