@@ -52,7 +52,6 @@ function translate(chat: ChatRequest): Translated {
     max_tokens: chat.max_completion_tokens ?? chat.max_tokens,
     temperature: chat.temperature,
     top_p: chat.top_p,
-    top_k: chat.top_k,
     frequency_penalty: chat.frequency_penalty,
     presence_penalty: chat.presence_penalty,
     verbosity: chat.verbosity,

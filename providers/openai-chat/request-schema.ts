@@ -96,7 +96,6 @@ export const ChatRequest = Open({
   max_completion_tokens: max_tokens,
   temperature,
   top_p,
-  top_k: Nullish(Type.Number()),
   frequency_penalty: Penalty,
   presence_penalty: Penalty,
   verbosity: Verbosity,

@@ -21,8 +21,8 @@ export function requestOf(api, body, headers = {}) {
   return new CallerRequest({ api, body: Buffer.from(text), headers, path })
 }
 
-export function compile(api, body, protocol, { target, facts = {}, items = {}, headers } = {}) {
-  const to = { target: targetOf(protocol, target), model: 'm' }
+export function compile(api, body, protocol, { target, model = 'm', facts = {}, items = {}, headers } = {}) {
+  const to = { target: targetOf(protocol, target), model }
   const compiled = requestOf(api, body, headers).compile(to, facts, items)
   return { ...compiled, text: String(compiled.body), sent: JSON.parse(compiled.body) }
 }

@@ -143,6 +143,7 @@ checkRows('anthropic', { model: 'm', messages: [HI] }, [
   {
     name: 'a cache mark reaches an upstream that needs one',
     to: 'bedrock-converse',
+    model: 'anthropic.claude-sonnet-5-6',
     body: { messages: [user([text('Hi', { cache_control: { type: 'ephemeral' } })])] },
     holds: ['cachePoint'],
   },
