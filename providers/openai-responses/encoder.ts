@@ -16,6 +16,8 @@ import { openaiErrorBody, verdictSummary } from '../core/encoding/openai-errors.
 import { type JsonObject, quote } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
 import { annotationsOf, type ItemKind, itemId, kindOf } from './encoder-items.js'
+import { responsesEditor } from './pass-frames.js'
+import { ResponseAssembler } from './pass-reply.js'
 import { statusFields } from './stop-reasons.js'
 
 interface OpenItem {
@@ -171,4 +173,5 @@ export const responsesFormat: WireFormat = {
   signedBlocks: 'reasoning',
   media: ['image'],
   raisesOnDroppedCall: false,
+  passing: { editor: () => responsesEditor, assembler: (memory) => new ResponseAssembler(memory) },
 }

@@ -1,0 +1,114 @@
+import t from 'tap'
+import { isOurItemId, isOurs } from '#built/providers/core/encoding/replay'
+import { anthropic as a, chat as c, DONE, gemini as g } from '../support/frames.js'
+import { read } from '../support/reading.js'
+import { replyTo } from '../support/replying.js'
+import { FORMATS } from '../support/upstream-streams.js'
+
+const fromChat = (api, wire, options) => replyTo(api, 'openai-chat', wire + DONE, options)
+const bodyOf = (api, wire, options) => fromChat(api, wire, { stream: false, options }).json
+
+t.test("usage is in each API's terms", async (t) => {
+  const details = { prompt_tokens_details: { cached_tokens: 100 }, completion_tokens_details: { reasoning_tokens: 2 } }
+  const counted = c.text('Hi') + c.finish() + c.usage({ prompt_tokens: 103, completion_tokens: 5, ...details })
+  const usageOf = (api, wire) => bodyOf(api, wire).usage ?? bodyOf(api, wire).usageMetadata
+  t.strictSame(usageOf('openai-chat', counted), { prompt_tokens: 103, completion_tokens: 5, total_tokens: 108, ...details })
+  t.hasStrict(usageOf('openai-responses', counted), { input_tokens: 103, output_tokens: 5, total_tokens: 108 })
+  t.hasStrict(usageOf('anthropic', counted), { input_tokens: 3, cache_read_input_tokens: 100, output_tokens: 5 })
+  t.hasStrict(usageOf('gemini', counted), { promptTokenCount: 103, candidatesTokenCount: 3, thoughtsTokenCount: 2 })
+
+  const half = c.text('Hi') + c.finish() + c.usage({ prompt_tokens: 3 })
+  t.strictSame(usageOf('openai-chat', half), { prompt_tokens: 3 }, 'no zero is invented')
+  t.strictSame(usageOf('gemini', half), { promptTokenCount: 3 })
+  t.hasStrict(usageOf('anthropic', half), { output_tokens: 0 }, 'but for a count that clients demand')
+  t.hasStrict(usageOf('openai-responses', half), { input_tokens_details: { cached_tokens: 0 }, total_tokens: 3 })
+})
+
+t.test('tools come back as what they were, streaming or not', async (t) => {
+  const aliases = new Map([
+    ['maps__look', { type: 'function', name: 'look', namespace: 'maps' }],
+    ['patch', { type: 'custom', name: 'patch' }],
+    ['search', { type: 'tool_search', name: 'tool_search' }],
+  ])
+  const calls = [
+    { name: 'maps__look', args: '{}', item: { type: 'function_call', name: 'look', namespace: 'maps' } },
+    { name: 'patch', args: '{"input":"a \\"b\\""}', item: { type: 'custom_tool_call', input: 'a "b"' } },
+    { name: 'patch', args: '{"other":1}', item: { type: 'custom_tool_call', input: '{"other":1}' } },
+    { name: 'search', args: '{"query":"q"}', item: { type: 'tool_search_call', arguments: { query: 'q' } } },
+  ]
+  const wire = calls.map(({ name, args }, index) => c.call({ index, id: `c${index}`, name, args })).join('') + c.finish()
+  const { output } = bodyOf('openai-responses', wire, { aliases })
+  t.hasStrict(output, calls.map(({ item }) => item))
+  const { frames } = fromChat('openai-responses', wire, { options: { aliases } })
+  t.strictSame(frames.at(-1).response.output, output)
+  t.equal(frames.find(({ type }) => type === 'response.custom_tool_call_input.delta').delta, 'a "b"')
+  t.strictSame(frames.map((frame) => frame.sequence_number), [...frames.keys()])
+})
+
+t.test('items are kept only if the request stores them', async (t) => {
+  const wire = c.delta({ reasoning_content: 'Hm' }) + c.text('Hi') + c.finish()
+  const { frames, items } = fromChat('openai-responses', wire, { options: { store: true } })
+  t.strictSame([...items], frames.at(-1).response.output.map((item) => [item.id, JSON.stringify(item)]))
+  t.ok([...items.keys()].every(isOurItemId))
+  t.equal(fromChat('openai-responses', wire).items.size, 0)
+})
+
+t.test('citations keep their place', async (t) => {
+  const cited = (url, range) => c.delta({ annotations: [{ type: 'url_citation', url_citation: { url, ...range } }] })
+  const second = c.text('Two') + cited('https://b')
+  const wire = c.text('One') + cited('https://a', { start_index: 1, end_index: 2 }) + c.delta({ reasoning: 'Hm' }) + second
+  t.strictSame(
+    bodyOf('openai-chat', wire + c.finish()).choices[0].message.annotations.map((note) => note.url_citation),
+    [
+      { url: 'https://a', title: '', start_index: 1, end_index: 2 },
+      { url: 'https://b', title: '', start_index: 3, end_index: 6 },
+    ],
+  )
+  for (const api of FORMATS) {
+    const { content } = read(api, [fromChat(api, wire + c.finish()).text])
+    t.strictSame(content.flatMap((part) => part.citations?.map(({ url }) => url) ?? []), ['https://a', 'https://b'], api)
+  }
+  t.ok(isOurs(bodyOf('anthropic', wire + c.finish()).content[0].citations[0].encrypted_index))
+})
+
+t.test('a generated image is returned, or said to be missing', async (t) => {
+  const wire = g.text('Here') + g.parts([{ inlineData: { mimeType: 'image/png', data: 'AAAA' } }]) + g.text('', 'STOP')
+  for (const api of FORMATS) {
+    const { content } = read(api, [replyTo(api, 'gemini', wire, { passedThrough: false }).text])
+    const expected = api === 'anthropic' ? { text: /generated an image/ } : { url: 'data:image/png;base64,AAAA' }
+    t.ok(content.some((part) => part.url === expected.url && (!expected.text || expected.text.test(part.text))), api)
+  }
+})
+
+t.test('parallel calls that take turns arrive whole, held or not', async (t) => {
+  const wire = [
+    c.call({ index: 0, id: 'a', name: 'f', args: '{"a"' }),
+    c.call({ index: 1, id: 'b', name: 'f', args: '{"b"' }),
+    c.call({ index: 0, args: ':1}' }),
+    c.call({ index: 1, args: ':\n2}' }),
+    c.finish('tool_calls'),
+  ].join('')
+  for (const api of FORMATS) {
+    for (const holdsCalls of [true, false]) {
+      const { content } = read(api, [fromChat(api, wire, { holdsCalls }).text])
+      t.strictSame(content.map((part) => JSON.parse(part.arguments)), [{ a: 1 }, { b: 2 }], `${api}, ${holdsCalls}`)
+    }
+  }
+})
+
+t.test("Chat gets a call's extra_content, and reasoning_details under the call's id", async (t) => {
+  const extra_content = { google: { thought_signature: 'S' } }
+  const wire = c.call({ index: 0, id: 'a', name: 'f', args: '{}', extra_content }) + c.finish('tool_calls')
+  t.match(bodyOf('openai-chat', wire).choices[0].message, { tool_calls: [{ extra_content }], reasoning_details: [{ id: 'a' }] })
+  for (const holdsCalls of [true, false]) {
+    t.equal(fromChat('openai-chat', wire, { holdsCalls }).text.split('"extra_content"').length, 2)
+  }
+})
+
+t.test('an answer that ends in text gets no block after it', async (t) => {
+  const cite = { type: 'citations_delta', citation: { url: 'https://a' } }
+  const wire = a.start() + a.block(0, { type: 'text', text: 'Hi' }, cite) + a.end()
+  const body = (api) => replyTo(api, 'anthropic', wire, { stream: false, passedThrough: false }).json
+  t.strictSame(body('anthropic').content.map(({ type }) => type), ['text'])
+  t.strictSame(body('openai-responses').output.map(({ type }) => type), ['message'])
+})
