@@ -35,7 +35,10 @@ t.test("an error in a stream has the route's shape, and the provider's code if t
   const message = /^lastword: call ID to the upstream "up" (failed|was interrupted)/
   const last = (api, wire) => replyTo(api, 'openai-chat', c.text('Hi') + wire).frames.slice(-2)
   const overloaded = 'data: {"error":{"code":"busy","message":"Try later"}}\n\n'
-  t.match(last('openai-chat', '')[1], { error: { type: 'interrupted', code: 'eof', message }, lastword: { reason: 'eof' } })
+  t.match(last('openai-chat', '')[1], {
+    error: { type: 'interrupted', code: 'eof', message },
+    lastword: { reason: 'eof' },
+  })
   t.match(last('openai-chat', overloaded)[1], { error: { type: 'failed', code: 'busy', message: /Try later/ } })
   t.match(last('anthropic', '')[1], { type: 'error', error: { type: 'api_error', message } })
   t.match(last('anthropic', overloaded)[1], { error: { type: 'busy' } })
@@ -67,13 +70,16 @@ for (const api of FORMATS) {
     t.match(late.answer(429, {}).end(), { status: 200, text: /failed \(http\)/ }, 'after a heartbeat')
   })
 
-  t.test(`${api}: a malformed call is an error, and so is a call at the limit where agents would end in silence`, async (t) => {
-    const malformed = c.call({ id: 'c', name: 'look', args: '{' }) + c.finish('tool_calls') + DONE
-    t.match(replyTo(api, 'openai-chat', malformed, { stream: false }), { status: 424, text: /malformed_tool_call/ })
-    const { status, text } = replyTo(api, api, scenario(api, 'call-at-limit'), { stream: false })
-    t.equal(status, api === 'openai-chat' || api === 'gemini' ? 424 : 200)
-    t.notMatch(text, /look/)
-  })
+  t.test(
+    `${api}: a malformed call is an error, and so is a call at the limit where agents would end in silence`,
+    async (t) => {
+      const malformed = c.call({ id: 'c', name: 'look', args: '{' }) + c.finish('tool_calls') + DONE
+      t.match(replyTo(api, 'openai-chat', malformed, { stream: false }), { status: 424, text: /malformed_tool_call/ })
+      const { status, text } = replyTo(api, api, scenario(api, 'call-at-limit'), { stream: false })
+      t.equal(status, api === 'openai-chat' || api === 'gemini' ? 424 : 200)
+      t.notMatch(text, /look/)
+    },
+  )
 
   t.test(`${api}: stream_tool_calls sends calls at once, and still holds the finish`, async (t) => {
     for (const protocol of FORMATS) {

@@ -6,7 +6,11 @@ import { FORMATS, STREAMS, scenario } from '../support/upstream-streams.js'
 
 const OVERLOADED = data({ type: 'error', error: { message: 'Overloaded' } })
 /** The frames that come before any content. */
-const beforeContent = (protocol) => STREAMS[protocol].text.slice(0, STREAMS[protocol].text.findIndex((frame) => frame.includes('"Hi"')))
+const beforeContent = (protocol) =>
+  STREAMS[protocol].text.slice(
+    0,
+    STREAMS[protocol].text.findIndex((frame) => frame.includes('"Hi"')),
+  )
 const isOpening = (frame) => /^(message_start|response\.created)$/.test(frame.type) || frame.choices?.[0]?.delta.role
 
 for (const api of FORMATS) {
@@ -35,7 +39,12 @@ for (const api of FORMATS) {
           const { frames, text } = reply.answer().push(scenario(second, 'call')).end()
           const { type, content, usage } = read(api, [text])
           t.strictSame(
-            [frames.filter(isOpening).length, type, content.map((part) => part.text ?? part.name).filter(Boolean), usage.input_tokens],
+            [
+              frames.filter(isOpening).length,
+              type,
+              content.map((part) => part.text ?? part.name).filter(Boolean),
+              usage.input_tokens,
+            ],
             [api === 'gemini' ? 0 : 1, 'completed', ['Hi there', 'look'], 3],
             `${first}, then ${second}, with a heartbeat ${beatsAt}`,
           )

@@ -56,7 +56,10 @@ t.test('what follows a dropped call is kept, and renumbered', async (t) => {
 t.test('a call that only the terminal or the opening shows is dropped too', async (t) => {
   const usage = { output_tokens: 5 }
   const custom = { type: 'custom_tool_call', call_id: 'c', name: 'look', input: 'x' }
-  const content = [{ type: 'text', text: 'Hi' }, { type: 'tool_use', id: 'c', name: 'look', input: {} }]
+  const content = [
+    { type: 'text', text: 'Hi' },
+    { type: 'tool_use', id: 'c', name: 'look', input: {} },
+  ]
   for (const stream of [true, false]) {
     const options = { stream, outputLimit: 5 }
     const terminal = passed('openai-responses', created + r.end('completed', { output: [custom], usage }), options)
@@ -79,7 +82,10 @@ t.test('what clients need at the end is added', async (t) => {
   const wire = scenario('anthropic', 'text')
   t.equal(passed('anthropic', wire.slice(0, -1)).text, wire.join(''), 'message_stop')
   const crlf = (frame) => frame.replaceAll('\n', '\r\n')
-  const reply = startReply('gemini').target('gemini').answer().push(crlf(g.text('Hi')).slice(0, -1))
+  const reply = startReply('gemini')
+    .target('gemini')
+    .answer()
+    .push(crlf(g.text('Hi')).slice(0, -1))
   reply.heartbeat()
   const { text } = reply.push('\n', crlf(g.text('', 'STOP')).slice(0, -1)).end()
   t.equal(text, `${crlf(g.text('Hi'))}\n\n${crlf(g.text('', 'STOP'))}`, 'a last LF, before a heartbeat and at the end')
@@ -87,14 +93,24 @@ t.test('what clients need at the end is added', async (t) => {
 
 t.test('a message is assembled with every field and digit', async (t) => {
   const citation = { type: 'char_location', odd: 'BIG' }
-  const thinking = [{ type: 'thinking_delta', thinking: 'H' }, { type: 'thinking_delta', thinking: 'm' }]
+  const thinking = [
+    { type: 'thinking_delta', thinking: 'H' },
+    { type: 'thinking_delta', thinking: 'm' },
+  ]
   const frames = [
     a.start({ odd: 'BIG', stop_reason: null, usage: { input_tokens: 3, output_tokens: 1, tier: 'a' } }),
-    a.block(0, { type: 'thinking', thinking: '', signature: '' }, ...thinking, { type: 'signature_delta', signature: 'S' }),
+    a.block(0, { type: 'thinking', thinking: '', signature: '' }, ...thinking, {
+      type: 'signature_delta',
+      signature: 'S',
+    }),
     a.block(1, { type: 'text', text: 'A' }, { type: 'citations_delta', citation }, { type: 'text_delta', text: 'B' }),
     a.block(2, { type: 'compaction', content: null }, { type: 'compaction_delta', content: 'Short', count: 'BIG' }),
     tool(3),
-    event('message_delta', { delta: { stop_reason: 'tool_use', more: null }, usage: { input_tokens: null, output_tokens: 5 }, edits: [] }),
+    event('message_delta', {
+      delta: { stop_reason: 'tool_use', more: null },
+      usage: { input_tokens: null, output_tokens: 5 },
+      edits: [],
+    }),
     a.stop,
   ]
   t.strictSame(assembled('anthropic', frames), {
@@ -118,7 +134,12 @@ t.test("Gemini's response is assembled with every field and digit", async (t) =>
   const call = { functionCall: { name: 'look', args: { x: 'BIG' } } }
   const cites = (uri) => ({ citationMetadata: { citationSources: [{ uri }] } })
   const frames = [
-    g.parts([{ text: 'Hm', thought: true }, { text: 'A' }], undefined, { odd: 'BIG', ...cites('a') }, { promptTokenCount: 1 }),
+    g.parts(
+      [{ text: 'Hm', thought: true }, { text: 'A' }],
+      undefined,
+      { odd: 'BIG', ...cites('a') },
+      { promptTokenCount: 1 },
+    ),
     g.parts([{ text: 'B' }, signed, call], undefined, cites('b')),
     g.parts([{ text: '' }], 'STOP', {}, { promptTokenCount: 3 }),
   ]

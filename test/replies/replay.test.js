@@ -44,7 +44,12 @@ const ANSWERS = [
   {
     name: 'item ids after encrypted reasoning',
     protocol: 'openai-responses',
-    wire: [r.done(0, { type: 'reasoning', id: 'rs', encrypted_content: 'S' }), r.done(1, r.said('A')), r.done(2, r.call('{}')), r.end()],
+    wire: [
+      r.done(0, { type: 'reasoning', id: 'rs', encrypted_content: 'S' }),
+      r.done(1, r.said('A')),
+      r.done(2, r.call('{}')),
+      r.end(),
+    ],
   },
   {
     name: 'a signature on a call',
@@ -74,12 +79,37 @@ function plain(value) {
 t.test('where the client has changed the answer, its version counts', async (t) => {
   const mark = { cache_control: {} }
   for (const { name, packed, sent, expected } of [
-    { name: 'joined texts', packed: [text('A'), signed, text('B')], sent: [text('AB', mark)], expected: [text('A'), signed, text('B', mark)] },
-    { name: 'split texts', packed: [text('AB', { replay })], sent: [text('A'), text('B')], expected: [text('AB', { replay })] },
+    {
+      name: 'joined texts',
+      packed: [text('A'), signed, text('B')],
+      sent: [text('AB', mark)],
+      expected: [text('A'), signed, text('B', mark)],
+    },
+    {
+      name: 'split texts',
+      packed: [text('AB', { replay })],
+      sent: [text('A'), text('B')],
+      expected: [text('AB', { replay })],
+    },
     { name: 'an edit', packed: [signed, text('A', { replay })], sent: [text('A!')], expected: [signed, text('A!')] },
-    { name: 'text after the carrier', packed: [text('A'), signed], sent: [text('A'), text('B')], expected: [text('A'), signed, text('B')] },
-    { name: 'a call left out', packed: [signed, call('a'), call('b')], sent: [call('b')], expected: [signed, call('b')] },
-    { name: 'a call without its id', packed: [call('a', { replay })], sent: [call('new')], expected: [call('new', { replay })] },
+    {
+      name: 'text after the carrier',
+      packed: [text('A'), signed],
+      sent: [text('A'), text('B')],
+      expected: [text('A'), signed, text('B')],
+    },
+    {
+      name: 'a call left out',
+      packed: [signed, call('a'), call('b')],
+      sent: [call('b')],
+      expected: [signed, call('b')],
+    },
+    {
+      name: 'a call without its id',
+      packed: [call('a', { replay })],
+      sent: [call('new')],
+      expected: [call('new', { replay })],
+    },
   ]) {
     t.strictSame(plain(restore(packed, sent)), expected, name)
   }
@@ -87,7 +117,8 @@ t.test('where the client has changed the answer, its version counts', async (t) 
 
 t.test('stored carriers still open', async (t) => {
   const parts = [{ type: 'reasoning', text: 'Hm', replay: { origin: 'anthropic@h:443', data: { signature: 'S' } } }]
-  const data = 'lastword-v1:[{"type":"reasoning","text":"Hm","replay":{"origin":"anthropic@h:443","data":{"signature":"S"}}}]'
+  const data =
+    'lastword-v1:[{"type":"reasoning","text":"Hm","replay":{"origin":"anthropic@h:443","data":{"signature":"S"}}}]'
   t.strictSame(unpackDetails([{ type: 'reasoning.encrypted', data, format: 'unknown', index: 0 }]), parts)
   const stored = Buffer.from(`lastword-v2:{"replaces":0,"parts":${data.slice('lastword-v1:'.length)}}`)
   // Google's Python SDK sends signatures back in the other alphabet.
@@ -95,5 +126,8 @@ t.test('stored carriers still open', async (t) => {
     t.strictSame(restoreTurn([{ part: { type: 'reasoning', text: '' }, carrier: stored.toString(alphabet) }]), parts)
   }
   const cut = stored.subarray(0, 40).toString('base64')
-  t.throws(() => restoreTurn([{ part: text(''), carrier: cut }]), { code: 'invalid_request', message: /has been changed/ })
+  t.throws(() => restoreTurn([{ part: text(''), carrier: cut }]), {
+    code: 'invalid_request',
+    message: /has been changed/,
+  })
 })

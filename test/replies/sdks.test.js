@@ -19,7 +19,8 @@ function chatWays(url) {
     seen.add(message.content, message.tool_calls?.[0].function.name, finish_reason)
   return {
     async iteration(model, seen) {
-      for await (const { choices } of await completions.create({ model, messages: HI, stream: true })) note(seen, choices[0])
+      for await (const { choices } of await completions.create({ model, messages: HI, stream: true }))
+        note(seen, choices[0])
     },
     helper: async (model, seen) =>
       note(seen, (await completions.stream({ model, messages: HI }).finalChatCompletion()).choices[0]),
@@ -34,7 +35,11 @@ function responsesWays(url) {
     seen.add(response.output[0].content[0].text, response.output[1]?.name, ending(response))
   return {
     async iteration(model, seen) {
-      for await (const { type, delta, item, response } of await responses.create({ model, input: 'Hi', stream: true })) {
+      for await (const { type, delta, item, response } of await responses.create({
+        model,
+        input: 'Hi',
+        stream: true,
+      })) {
         if (type === 'response.output_text.delta') seen.add(delta)
         if (type === 'response.output_item.added') seen.add('', item.name)
         if (response && response.status !== 'in_progress') seen.add('', undefined, ending(response))
@@ -82,7 +87,12 @@ function geminiWays(baseUrl) {
   }
 }
 
-const CLIENTS = { 'openai-chat': chatWays, 'openai-responses': responsesWays, anthropic: messagesWays, gemini: geminiWays }
+const CLIENTS = {
+  'openai-chat': chatWays,
+  'openai-responses': responsesWays,
+  anthropic: messagesWays,
+  gemini: geminiWays,
+}
 
 async function outcomeOf(ask, model) {
   const seen = { text: '', calls: [], ending: undefined }
@@ -96,7 +106,11 @@ async function outcomeOf(ask, model) {
     (error) => error,
   )
   if (!error) return seen
-  return { calls: seen.calls, ending: seen.ending, error: /lastword: call \S+ to the upstream/.test(error.message) || error }
+  return {
+    calls: seen.calls,
+    ending: seen.ending,
+    error: /lastword: call \S+ to the upstream/.test(error.message) || error,
+  }
 }
 
 /** The model's name says what to play. A slow one is silent before its head and between its frames. */

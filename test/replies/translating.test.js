@@ -12,7 +12,12 @@ t.test("usage is in each API's terms", async (t) => {
   const details = { prompt_tokens_details: { cached_tokens: 100 }, completion_tokens_details: { reasoning_tokens: 2 } }
   const counted = c.text('Hi') + c.finish() + c.usage({ prompt_tokens: 103, completion_tokens: 5, ...details })
   const usageOf = (api, wire) => bodyOf(api, wire).usage ?? bodyOf(api, wire).usageMetadata
-  t.strictSame(usageOf('openai-chat', counted), { prompt_tokens: 103, completion_tokens: 5, total_tokens: 108, ...details })
+  t.strictSame(usageOf('openai-chat', counted), {
+    prompt_tokens: 103,
+    completion_tokens: 5,
+    total_tokens: 108,
+    ...details,
+  })
   t.hasStrict(usageOf('openai-responses', counted), { input_tokens: 103, output_tokens: 5, total_tokens: 108 })
   t.hasStrict(usageOf('anthropic', counted), { input_tokens: 3, cache_read_input_tokens: 100, output_tokens: 5 })
   t.hasStrict(usageOf('gemini', counted), { promptTokenCount: 103, candidatesTokenCount: 3, thoughtsTokenCount: 2 })
@@ -36,19 +41,29 @@ t.test('tools come back as what they were, streaming or not', async (t) => {
     { name: 'patch', args: '{"other":1}', item: { type: 'custom_tool_call', input: '{"other":1}' } },
     { name: 'search', args: '{"query":"q"}', item: { type: 'tool_search_call', arguments: { query: 'q' } } },
   ]
-  const wire = calls.map(({ name, args }, index) => c.call({ index, id: `c${index}`, name, args })).join('') + c.finish()
+  const wire =
+    calls.map(({ name, args }, index) => c.call({ index, id: `c${index}`, name, args })).join('') + c.finish()
   const { output } = bodyOf('openai-responses', wire, { aliases })
-  t.hasStrict(output, calls.map(({ item }) => item))
+  t.hasStrict(
+    output,
+    calls.map(({ item }) => item),
+  )
   const { frames } = fromChat('openai-responses', wire, { options: { aliases } })
   t.strictSame(frames.at(-1).response.output, output)
   t.equal(frames.find(({ type }) => type === 'response.custom_tool_call_input.delta').delta, 'a "b"')
-  t.strictSame(frames.map((frame) => frame.sequence_number), [...frames.keys()])
+  t.strictSame(
+    frames.map((frame) => frame.sequence_number),
+    [...frames.keys()],
+  )
 })
 
 t.test('items are kept only if the request stores them', async (t) => {
   const wire = c.delta({ reasoning_content: 'Hm' }) + c.text('Hi') + c.finish()
   const { frames, items } = fromChat('openai-responses', wire, { options: { store: true } })
-  t.strictSame([...items], frames.at(-1).response.output.map((item) => [item.id, JSON.stringify(item)]))
+  t.strictSame(
+    [...items],
+    frames.at(-1).response.output.map((item) => [item.id, JSON.stringify(item)]),
+  )
   t.ok([...items.keys()].every(isOurItemId))
   t.equal(fromChat('openai-responses', wire).items.size, 0)
 })
@@ -56,7 +71,8 @@ t.test('items are kept only if the request stores them', async (t) => {
 t.test('citations keep their place', async (t) => {
   const cited = (url, range) => c.delta({ annotations: [{ type: 'url_citation', url_citation: { url, ...range } }] })
   const second = c.text('Two') + cited('https://b')
-  const wire = c.text('One') + cited('https://a', { start_index: 1, end_index: 2 }) + c.delta({ reasoning: 'Hm' }) + second
+  const wire =
+    c.text('One') + cited('https://a', { start_index: 1, end_index: 2 }) + c.delta({ reasoning: 'Hm' }) + second
   t.strictSame(
     bodyOf('openai-chat', wire + c.finish()).choices[0].message.annotations.map((note) => note.url_citation),
     [
@@ -66,7 +82,11 @@ t.test('citations keep their place', async (t) => {
   )
   for (const api of FORMATS) {
     const { content } = read(api, [fromChat(api, wire + c.finish()).text])
-    t.strictSame(content.flatMap((part) => part.citations?.map(({ url }) => url) ?? []), ['https://a', 'https://b'], api)
+    t.strictSame(
+      content.flatMap((part) => part.citations?.map(({ url }) => url) ?? []),
+      ['https://a', 'https://b'],
+      api,
+    )
   }
   t.ok(isOurs(bodyOf('anthropic', wire + c.finish()).content[0].citations[0].encrypted_index))
 })
@@ -76,7 +96,10 @@ t.test('a generated image is returned, or said to be missing', async (t) => {
   for (const api of FORMATS) {
     const { content } = read(api, [replyTo(api, 'gemini', wire, { passedThrough: false }).text])
     const expected = api === 'anthropic' ? { text: /generated an image/ } : { url: 'data:image/png;base64,AAAA' }
-    t.ok(content.some((part) => part.url === expected.url && (!expected.text || expected.text.test(part.text))), api)
+    t.ok(
+      content.some((part) => part.url === expected.url && (!expected.text || expected.text.test(part.text))),
+      api,
+    )
   }
 })
 
@@ -91,7 +114,11 @@ t.test('parallel calls that take turns arrive whole, held or not', async (t) => 
   for (const api of FORMATS) {
     for (const holdsCalls of [true, false]) {
       const { content } = read(api, [fromChat(api, wire, { holdsCalls }).text])
-      t.strictSame(content.map((part) => JSON.parse(part.arguments)), [{ a: 1 }, { b: 2 }], `${api}, ${holdsCalls}`)
+      t.strictSame(
+        content.map((part) => JSON.parse(part.arguments)),
+        [{ a: 1 }, { b: 2 }],
+        `${api}, ${holdsCalls}`,
+      )
     }
   }
 })
@@ -99,7 +126,10 @@ t.test('parallel calls that take turns arrive whole, held or not', async (t) => 
 t.test("Chat gets a call's extra_content, and reasoning_details under the call's id", async (t) => {
   const extra_content = { google: { thought_signature: 'S' } }
   const wire = c.call({ index: 0, id: 'a', name: 'f', args: '{}', extra_content }) + c.finish('tool_calls')
-  t.match(bodyOf('openai-chat', wire).choices[0].message, { tool_calls: [{ extra_content }], reasoning_details: [{ id: 'a' }] })
+  t.match(bodyOf('openai-chat', wire).choices[0].message, {
+    tool_calls: [{ extra_content }],
+    reasoning_details: [{ id: 'a' }],
+  })
   for (const holdsCalls of [true, false]) {
     t.equal(fromChat('openai-chat', wire, { holdsCalls }).text.split('"extra_content"').length, 2)
   }
@@ -109,6 +139,12 @@ t.test('an answer that ends in text gets no block after it', async (t) => {
   const cite = { type: 'citations_delta', citation: { url: 'https://a' } }
   const wire = a.start() + a.block(0, { type: 'text', text: 'Hi' }, cite) + a.end()
   const body = (api) => replyTo(api, 'anthropic', wire, { stream: false, passedThrough: false }).json
-  t.strictSame(body('anthropic').content.map(({ type }) => type), ['text'])
-  t.strictSame(body('openai-responses').output.map(({ type }) => type), ['message'])
+  t.strictSame(
+    body('anthropic').content.map(({ type }) => type),
+    ['text'],
+  )
+  t.strictSame(
+    body('openai-responses').output.map(({ type }) => type),
+    ['message'],
+  )
 })

@@ -46,7 +46,11 @@ export const STREAMS = {
       a.delta(0, { type: 'text_delta', text: ' there' }),
       a.close(0),
     ],
-    call: [a.open(1, { type: 'tool_use', id: 'call_1', name: 'look', input: {} }), a.delta(1, a.input(ARGS)), a.close(1)],
+    call: [
+      a.open(1, { type: 'tool_use', id: 'call_1', name: 'look', input: {} }),
+      a.delta(1, a.input(ARGS)),
+      a.close(1),
+    ],
     finish: (calls) => [a.reason(calls ? 'tool_use' : 'end_turn', { output_tokens: 5 }), a.stop],
     limit: () => [a.reason('max_tokens', { output_tokens: 5 }), a.stop],
   },

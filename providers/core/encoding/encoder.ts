@@ -1,10 +1,11 @@
 import { frameStart } from '../../../sse/writer.js'
+import type { JudgedFrame } from '../decoding/decoding.js'
 import type { JsonObject } from '../json.js'
 import type { MemoryAccount } from '../memory.js'
 import type { ShortReason, Usage, Verdict } from '../schema/events.js'
 import type { MediaPart, Part } from '../schema/messages.js'
 import { jsonPieces } from './json-pieces.js'
-import type { JudgedFrame, Piece, ReplyOptions } from './reply.js'
+import type { Piece, ReplyOptions } from './reply.js'
 
 /** A malformed tool call is no way to stop: it is sent as an error. */
 export type ShortStop = Exclude<ShortReason, 'malformed_tool_call'>

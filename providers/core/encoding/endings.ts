@@ -1,9 +1,10 @@
 import { mayHaveBeenBilled } from '../billing.js'
+import type { UpstreamError } from '../decoding/error-body.js'
 import type { Verdict } from '../schema/events.js'
 import type { Part } from '../schema/messages.js'
 import type { ReplyError, ShortStop, StopReason } from './encoder.js'
 import { jsonPieces } from './json-pieces.js'
-import type { ReplyEnd, UpstreamError } from './reply.js'
+import type { ReplyEnd } from './reply.js'
 
 const BAD_GATEWAY = 502
 /** For a call that may have been billed. SDKs repeat a 5xx unseen, and leave this status alone. */

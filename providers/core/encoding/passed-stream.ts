@@ -1,6 +1,7 @@
+import type { JudgedFrame } from '../decoding/decoding.js'
 import type { FrameEditor, StopReason } from './encoder.js'
 import { shortStop } from './endings.js'
-import type { JudgedFrame, Piece, ReplyContext } from './reply.js'
+import type { Piece, ReplyContext } from './reply.js'
 
 const LF = 10
 const CR = 13

@@ -1,4 +1,5 @@
-import type { JsonObject } from '../json.js'
+import type { JudgedFrame } from '../decoding/decoding.js'
+import type { UpstreamError } from '../decoding/error-body.js'
 import type { MemoryAccount } from '../memory.js'
 import type { Delta, ProtocolName, Verdict } from '../schema/events.js'
 import type { Part } from '../schema/messages.js'
@@ -52,22 +53,6 @@ export interface ReplyTarget {
   options: ReplyOptions
   /** No other target remains. */
   isLast: boolean
-}
-
-/** A whole frame from the upstream, in which the decoder found no fault. */
-export interface JudgedFrame {
-  /** As they came. */
-  bytes: Buffer
-  data: string
-  json: JsonObject | undefined
-  /** A call that the client runs has begun, in this frame or before. */
-  hasCall: boolean
-}
-
-export interface UpstreamError {
-  contentType: string | undefined
-  /** With keys redacted. */
-  body: Buffer
 }
 
 export interface ReplyEnd {

@@ -1,10 +1,12 @@
+import type { JudgedFrame } from '../decoding/decoding.js'
+import type { UpstreamError } from '../decoding/error-body.js'
 import type { Delta, Verdict } from '../schema/events.js'
 import type { Part } from '../schema/messages.js'
 import { AnswerWriter, answerBody } from './answer-writer.js'
 import type { BodyAssembler, Encoder, StopReason, WireFormat } from './encoder.js'
 import { errorFor, jsonEnd, keepsStatus, passedErrorEnd, retryHeaders, shortStop, stopFor } from './endings.js'
 import { PassedStream } from './passed-stream.js'
-import type { JudgedFrame, Piece, Reply, ReplyContext, ReplyEnd, ReplyTarget, UpstreamError } from './reply.js'
+import type { Piece, Reply, ReplyContext, ReplyEnd, ReplyTarget } from './reply.js'
 
 /** What a reply keeps for one target. A stream has `writer` or `passed`, and a body that is passed through `assembler`. */
 interface TargetState {

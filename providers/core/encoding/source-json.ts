@@ -1,7 +1,7 @@
+import type { JudgedFrame } from '../decoding/decoding.js'
 import { JsonSource } from '../decoding/json-source.js'
 import type { JsonObject } from '../json.js'
 import { framePieces } from './encoder.js'
-import type { JudgedFrame } from './reply.js'
 
 /*
  * Helpers for editing JSON that is passed through. An object is opened one level at a time, and its members stay
