@@ -1,6 +1,6 @@
 import type { MessageCreateParamsStreaming, Tool, ToolChoice } from '@anthropic-ai/sdk/resources/messages'
 import { type CacheMarks, cacheControl, cacheMarks } from '../core/building/cache-marks.js'
-import { leaveOut, outputLimit, type Prompt, takeSettings } from '../core/building/prompt.js'
+import { leaveOut, type Prompt, takeSettings } from '../core/building/prompt.js'
 import type { RequestTool } from '../core/building/prompt-request.js'
 import { closedSchema, objectRoot } from '../core/building/schemas.js'
 import { splitSystem } from '../core/building/system.js'
@@ -10,11 +10,8 @@ import { dig } from '../core/json.js'
 import type { ModelFacts } from '../core/protocol.js'
 import { messagesOf, textBlock } from './builder-messages.js'
 import { claudeNamed } from './models.js'
-import { type Sampling, samplingFor } from './sampling.js'
+import { claudeLimit, type Sampling, samplingFor, stopSequences } from './sampling.js'
 import { thinkingFor } from './thinking.js'
-
-/** For servers that do not tell a model's limit. */
-const FALLBACK_MAX_TOKENS = 32768
 
 /** The SDK describes a later API version, which has no sampling settings. */
 type Body = WithSlices<MessageCreateParamsStreaming> & Sampling
@@ -24,12 +21,10 @@ export function buildAnthropic(prompt: Prompt, facts: ModelFacts): Body {
   const inPlace = rule === 'auto' ? claudeNamed(prompt.model)?.takesSystemInPlace : rule === 'in_place'
   const { system, turns } = splitSystem(prompt, inPlace)
   const marks = cacheMarks(prompt, system, turns)
-  const maxTokens = outputLimit(prompt, facts) ?? fallbackLimit(prompt)
+  const maxTokens = claudeLimit(prompt, facts)
   const { thinking, effort } = thinkingFor(prompt, facts, maxTokens)
   const format = prompt.outputSchema && { type: 'json_schema' as const, schema: closedSchema(prompt.outputSchema) }
   if (prompt.jsonMode) leaveOut(prompt, 'json_mode', 'it needs a schema, so use json_schema')
-  // Blank stop sequences are refused.
-  const stop = prompt.stop?.filter((text) => text.trim() !== '' || leaveOut(prompt, 'stop', 'a sequence is blank'))
   return {
     model: prompt.model,
     stream: true,
@@ -39,17 +34,11 @@ export function buildAnthropic(prompt: Prompt, facts: ModelFacts): Body {
     tools: prompt.tools?.map((tool) => toolOf(tool, marks)),
     tool_choice: toolChoice(prompt),
     ...samplingFor(prompt, { thinking }, takeSettings(prompt, ['top_k']).top_k),
-    stop_sequences: stop?.length ? stop : undefined,
+    stop_sequences: stopSequences(prompt),
     thinking,
     output_config: effort || format ? { effort, format } : undefined,
     container: containerOf(prompt),
   }
-}
-
-/** The limit must be above a thinking budget, so one that is larger than the fallback still leaves room to answer. */
-function fallbackLimit({ reasoning }: Prompt): number {
-  const budget = reasoning?.budget ?? 0
-  return budget < FALLBACK_MAX_TOKENS ? FALLBACK_MAX_TOKENS : budget + FALLBACK_MAX_TOKENS / 4
 }
 
 function toolOf(tool: RequestTool, marks: CacheMarks): WithSlices<Tool> {
@@ -75,16 +64,8 @@ function toolChoice(prompt: Prompt): ToolChoice | undefined {
   return { type: choice === 'required' ? 'any' : 'auto', disable_parallel_tool_use }
 }
 
-/**
- * Code that waits for a tool's result lives in its container. A later turn gets the container back only while the
- * request still has the tool that runs code, since Anthropic refuses one without it.
- */
-function containerOf({ turns, extra }: Prompt): string | undefined {
-  const runsCode = [extra?.tools].flat().some((tool) => String(dig(tool, 'type')).startsWith('code_execution'))
-  for (const turn of (runsCode ? turns : currentLoop(turns)).toReversed()) {
-    const container =
-      turn.role === 'assistant' && turn.parts.findLast((part) => part.replay?.container)?.replay?.container
-    if (container) return String(dig(container, 'id') ?? container)
-  }
-  return undefined
+/** Code that waits for a tool's result lives in its container. Containers expire, so a later turn names none. */
+function containerOf({ turns }: Prompt): string | undefined {
+  const parts = currentLoop(turns).flatMap((turn) => (turn.role === 'assistant' ? turn.parts : []))
+  return parts.map((part) => dig(part.replay, 'container', 'id')).findLast((id) => typeof id === 'string')
 }

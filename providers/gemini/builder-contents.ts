@@ -112,10 +112,8 @@ function modelPart(part: Output, prompt: Prompt): Part | undefined {
       const args = new RawJson(String(part.arguments)) as unknown as JsonObject
       return { functionCall: { id: idOf(part, prompt), name: part.name, args }, thoughtSignature }
     }
-    case 'opaque': {
-      const { continuationToken: _, ...wire } = part.replay
-      return Object.keys(wire).length > 0 ? wire : undefined
-    }
+    case 'opaque':
+      return part.replay
     default:
       return { ...mediaPart(part), thoughtSignature }
   }

@@ -61,7 +61,7 @@ function fitSeed(seed: number | { source: string } | undefined): number | undefi
 
 function continuationTokenOf(turn: Turn | undefined): string | undefined {
   const part = turn?.role === 'assistant' ? turn.parts.findLast((one) => one.replay?.continuationToken) : undefined
-  return part && String(part.replay?.continuationToken)
+  return part && String([part.replay?.continuationToken].flat().at(-1))
 }
 
 function toolConfig({ toolChoice: choice, tools }: Prompt): ToolConfig | undefined {

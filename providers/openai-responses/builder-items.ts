@@ -1,4 +1,6 @@
 import type {
+  ResponseFunctionShellCallOutputContent,
+  ResponseFunctionToolCall,
   ResponseInputContent,
   ResponseInputImage,
   ResponseInputItem,
@@ -8,7 +10,7 @@ import type {
 } from 'openai/resources/responses/responses'
 import { fileName } from '../core/building/media.js'
 import { inexpressible, type Prompt } from '../core/building/prompt.js'
-import type { WithSlices } from '../core/building/text.js'
+import type { Text, WithSlices } from '../core/building/text.js'
 import {
   flaggedParts,
   type Input,
@@ -18,7 +20,7 @@ import {
   type Turn,
   textOf,
 } from '../core/building/turns.js'
-import { isObject, type JsonObject, tryParse } from '../core/json.js'
+import { dig, type JsonObject, tryParse } from '../core/json.js'
 
 /** The SDK requires `id` and `status` here, but the API takes a message that it did not write without them. */
 type AssistantMessage = WithSlices<Omit<ResponseOutputMessage, 'id' | 'status'> & Partial<ResponseOutputMessage>>
@@ -60,7 +62,7 @@ function addOutputs(parts: Output[], items: InputItem[]): void {
       reasoned = item !== undefined
       continue
     }
-    const { id: ownId, item, phase, annotations = [], namespace, status }: Replayed = part.replay ?? {}
+    const { id: ownId, item, phase, annotations = [], namespace, caller, status }: Replayed = part.replay ?? {}
     // Reasoning is left out if nothing follows it, as in a partial.
     for (const thought of waiting.splice(0)) items.push(thought)
     const id = reasoned ? (ownId ?? item?.id) : undefined
@@ -74,7 +76,8 @@ function addOutputs(parts: Output[], items: InputItem[]): void {
     } else if (part.type === 'tool_call') {
       const { name, id: call_id } = part
       if (item) items.push({ ...item, id, call_id } as ResponseInputItem)
-      else items.push({ type: 'function_call', id, call_id, name, namespace, arguments: part.arguments, status })
+      else
+        items.push({ type: 'function_call', id, call_id, name, namespace, caller, arguments: part.arguments, status })
     } else {
       const image = part.type === 'opaque' ? undefined : { result: part.inline?.base64 }
       items.push({ ...part.replay, ...image } as InputItem)
@@ -89,6 +92,7 @@ interface Replayed {
   phase?: ResponseOutputMessage['phase']
   annotations?: ResponseOutputText['annotations']
   namespace?: string
+  caller?: ResponseFunctionToolCall['caller']
   status?: ResponseOutputMessage['status']
 }
 
@@ -109,8 +113,7 @@ function reasoningItem(replay: JsonObject): ResponseReasoningItem | undefined {
 function resultItem(result: ToolResult, prompt: Prompt): InputItem {
   const { call, isError } = result
   const call_id = call.id
-  const { item }: Replayed = call.replay ?? {}
-  const refuse = (needed: string): Error => inexpressible(prompt, `The result of "${call_id}"`, `it must be ${needed}`)
+  const { item, caller }: Replayed = call.replay ?? {}
   switch (item?.type) {
     case 'apply_patch_call':
       return {
@@ -126,32 +129,24 @@ function resultItem(result: ToolResult, prompt: Prompt): InputItem {
       const text = textOf(result.parts)
       const outcome = { type: 'exit' as const, exit_code: isError ? 1 : 0 }
       const plain = [{ stdout: isError ? '' : text, stderr: isError ? text : '', outcome }]
-      return { type: 'shell_call_output', call_id, output: listIn<(typeof plain)[number]>(result, 'outcome') ?? plain }
+      return { type: 'shell_call_output', call_id, output: commandOutputs(text) ?? plain }
     }
     case 'computer_call': {
       const image_url = mediaOf(result.parts).at(-1)?.url
-      if (!image_url) throw refuse('a screenshot')
+      if (!image_url) throw inexpressible(prompt, `The result of "${call_id}"`, 'it must be a screenshot')
       return { type: 'computer_call_output', call_id, output: { type: 'computer_screenshot', image_url } }
-    }
-    case 'tool_search_call': {
-      const tools = listIn<never>(result, 'type')
-      if (!tools) throw refuse('a JSON list of tools')
-      return { type: 'tool_search_output', call_id, execution: 'client', tools }
     }
     default: {
       const parts = flaggedParts(result)
       const output = parts.some((part) => part.type !== 'text') ? parts.map(content) : textOf(parts)
-      return {
-        type: item?.type === 'custom_tool_call' ? 'custom_tool_call_output' : 'function_call_output',
-        call_id,
-        output,
-      }
+      if (item) return { type: `${item.type}_output`, call_id, output } as InputItem
+      return { type: 'function_call_output', call_id, caller, output }
     }
   }
 }
 
-/** A result whose text is the API's own list, known by a key that each of its entries has. */
-function listIn<T>({ parts }: ToolResult, key: string): T[] | undefined {
-  const list = tryParse(String(textOf(parts)))
-  return Array.isArray(list) && list.every((entry) => isObject(entry) && key in entry) ? list : undefined
+/** A caller that ran several commands gives the API's own list of their outputs, as JSON text. */
+function commandOutputs(text: Text): ResponseFunctionShellCallOutputContent[] | undefined {
+  const list = tryParse(String(text))
+  return Array.isArray(list) && list.length > 0 && list.every((entry) => dig(entry, 'outcome')) ? list : undefined
 }

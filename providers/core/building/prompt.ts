@@ -144,9 +144,12 @@ export function dependsOnModelLimit({ request, maxTokens }: Prompt): boolean {
 
 /** The limit to send. An agent asks for the most that its maker's models take, which other models would refuse. */
 export function outputLimit(prompt: Prompt, facts: ModelFacts): number | undefined {
-  const known = prompt.target.maxTokens ?? facts.maxTokens
-  if (known === undefined || !dependsOnModelLimit(prompt)) return prompt.maxTokens
-  return Math.min(prompt.maxTokens ?? known, known)
+  const { maxTokens: asked, target } = prompt
+  const known = target.maxTokens ?? facts.maxTokens
+  if (asked === undefined || known === undefined) return asked ?? known
+  // For native and Chat callers, an upstream's own setting is only the default.
+  const clamps = target.maxTokens === undefined ? dependsOnModelLimit(prompt) : isLenient(prompt)
+  return clamps ? Math.min(asked, known) : asked
 }
 
 function nameOf({ request }: Prompt, field: string): string {
