@@ -133,7 +133,7 @@ program
   .description('run a provider that fails on demand, in every wire format')
   .option('--host <host>', 'where to listen', DEFAULTS.host)
   .option('--port <port>', '0 picks a free one', wholeNumber(0, 65535), DEFAULTS.port + 1)
-  .option('--replay <file>', "answer with a raw SSE body, or with a capture's calls in turn")
+  .option('--replay <file>', "answer with a raw body, or with a capture's calls in turn")
   .option('--id <id>', 'replay only the captured call whose id starts with this')
   .option('--at-once', 'leave out all pauses')
   .option('--cut <byte>', 'send only this many bytes of each body', wholeNumber(0))
