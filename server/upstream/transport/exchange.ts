@@ -1,7 +1,7 @@
 import type { Dispatcher } from 'undici'
 import { type BaseUrl, pathUnder } from '../../../config/base-url.js'
 import { type Headers, header } from '../../../providers/core/decoding/errors.js'
-import { asFault, violation } from '../../../providers/core/fault.js'
+import { asFault, Fault, violation } from '../../../providers/core/fault.js'
 import type { Ending } from '../../../providers/core/verdict.js'
 import type { ConnectionPool, PooledConnection } from './connection-pool.js'
 import { type BodyListener, Inflater } from './inflater.js'
@@ -10,7 +10,6 @@ const DRAIN_MS = 1000
 const LARGE_BODY_BYTES = 16_384
 /** More than a socket's buffers hold, so bytes beyond these were sent after a wait had run out. */
 const MAX_BUFFERED_BYTES = 16 << 20
-const OUT_OF_DESCRIPTORS = ['EMFILE', 'ENFILE']
 
 export interface Outgoing {
   url: BaseUrl
@@ -139,10 +138,11 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.#bodyEnded({ how: 'ended', framed: this.#framed })
   }
 
-  onResponseError(_controller: Controller, error: Error): void {
+  onResponseError(_controller: Controller, error: NodeJS.ErrnoException): void {
     if (!this.#connection) return
     this.#connection.destroy()
-    this.#bodyEnded({ how: 'broken', cause: causeOf(error) })
+    if (error.code === 'EMFILE' || error.code === 'ENFILE') this.#fail(outOfDescriptors(error.code))
+    else this.#bodyEnded({ how: 'broken', cause: causeOf(error) })
   }
 
   #bodyEnded(ending: Ending): void {
@@ -182,11 +182,14 @@ function withReleasableBody(options: Dispatcher.DispatchOptions, chunks: [Buffer
   return { ...options, headers, body } as unknown as Dispatcher.DispatchOptions
 }
 
+/** It has a code so that the operator sees it: a failure's text is never logged. */
+function outOfDescriptors(code: string): Fault {
+  const advice = 'Raise its limit on open files, or lower limits.open_calls.'
+  return new Fault('unreachable', `lastword has run out of file descriptors. ${advice}`, { layer: 'transport', code })
+}
+
 function causeOf(error: NodeJS.ErrnoException): string {
   if (error instanceof AggregateError) return error.errors.map(causeOf).join('; ')
   const { code, message } = error
-  if (code && OUT_OF_DESCRIPTORS.includes(code)) {
-    return `lastword has run out of file descriptors (${code}); raise its limit on open files, or lower limits.open_calls`
-  }
   return typeof code === 'string' && !message.includes(code) ? `${message} (${code})` : message
 }

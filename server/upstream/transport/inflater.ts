@@ -6,6 +6,8 @@ import type { Ending } from '../../../providers/core/verdict.js'
 const SLICE_BYTES = 4096
 const MAX_OUTPUT_BYTES = SLICE_BYTES * 2048
 const MAX_QUEUED_SLICES = 16
+/** As much as one read from a socket gives. */
+const CHUNK_BYTES = 65_536
 
 export interface BodyListener {
   data(chunk: Buffer): void
@@ -101,7 +103,9 @@ export class Inflater {
   }
 
   #emit(output: Buffer): void {
-    if (output.length > 0 && !this.#isOver) this.listener.data(output)
+    for (let at = 0; at < output.length && !this.#isOver; at += CHUNK_BYTES) {
+      this.listener.data(output.subarray(at, at + CHUNK_BYTES))
+    }
   }
 }
 

@@ -119,5 +119,8 @@ t.test('stopping closes the connection, and is heard at once', async (t) => {
 t.test('running out of descriptors is named', async (t) => {
   const lookup = (_host, _options, done) => setImmediate(done, Object.assign(new Error('EMFILE'), { code: 'EMFILE' }))
   const client = clientFor(t, chatAt('http://nowhere.test'), { dial: createDial(undefined, lookup) })
-  t.match(await ask(client), { reason: 'unreachable', failure: { detail: /run out of file descriptors/ } })
+  t.match(await ask(client), {
+    reason: 'unreachable',
+    failure: { provider_code: 'EMFILE', detail: /run out of file descriptors/ },
+  })
 })
