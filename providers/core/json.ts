@@ -5,8 +5,9 @@ export function isObject(value: unknown): value is JsonObject {
 }
 
 const MAX_DEPTH = 1000
-/** More than a conversation of 64 MiB has. Each costs memory and collection time, however short its text. */
-const MAX_CONTAINERS = 4_000_000
+/** `JSON.parse` spends up to a microsecond and a hundred bytes on each, however short its text. */
+const MAX_KEYS_AND_CONTAINERS = 1_000_000
+const MAX_VALUES = 4_000_000
 
 /** The parsed value, or `undefined` for anything that is not JSON, or is absurdly deep or wide. */
 export function tryParse(text: string): unknown {
@@ -57,17 +58,21 @@ export function dig(value: unknown, ...path: string[]): unknown {
 export function excessOf(text: string, levels: number): string | undefined {
   if (text.length <= levels * 2) return undefined
   let depth = 0
-  let containers = 0
+  let width = 0
+  let values = 0
   for (let at = 0; at < text.length; at++) {
     const char = text[at]
     if (char === '"') at = closingQuote(text, at)
+    else if (char === ':') width++
+    else if (char === ',') values++
     else if (char === '}' || char === ']') depth--
     else if (char === '{' || char === '[') {
+      width++
       if (++depth > levels) return `nests more than ${levels} levels deep`
-      if (++containers > MAX_CONTAINERS) return `has more than ${MAX_CONTAINERS} objects and lists`
     }
   }
-  return undefined
+  if (width > MAX_KEYS_AND_CONTAINERS) return `has more than ${MAX_KEYS_AND_CONTAINERS} keys, objects and lists`
+  return values > MAX_VALUES ? `has more than ${MAX_VALUES} values` : undefined
 }
 
 /** Where the JSON string that opens at `opening` closes, or the end of the text. */

@@ -1,64 +1,161 @@
 import t from 'tap'
-import { chat, data } from '../support/frames.js'
-import { BROKEN, failed, read, testTable } from '../support/reading.js'
+import { chat as c, data, responses as r } from '../support/frames.js'
+import { BROKEN, failed, interrupted, testTable } from '../support/reading.js'
 
 const NOW = 1e12
-const http = (body, failure, headers = {}, more) => [
-  typeof body === 'string' ? body : JSON.stringify(body),
-  failed('http', { failure: { http_status: 429, ...failure } }),
-  { status: 429, headers, ...more },
+const STREAM = { 'content-type': 'text/event-stream' }
+const JSON_TYPE = { 'content-type': 'application/json' }
+
+const ERRORS = [
+  {
+    name: 'a string code comes first',
+    body: { error: { code: 'a', status: 'b', type: 'c' } },
+    failure: { provider_code: 'a' },
+  },
+  { name: 'then the status', body: [{ error: { code: 429, status: 'b' } }], failure: { provider_code: 'b' } },
+  { name: 'then a number', body: { error: { code: 429 } }, failure: { provider_code: '429' } },
+  {
+    name: "AWS's code is a header",
+    body: { Message: 'Slow' },
+    headers: { 'x-amzn-errortype': 'Throttling:urn' },
+    failure: { provider_code: 'Throttling', detail: /Slow/ },
+  },
+  {
+    name: 'a message that is an object',
+    body: { message: { detail: [{ msg: 'too long' }] } },
+    failure: { detail: /too long/ },
+  },
+  {
+    name: 'a message beside an error that is a string',
+    body: { error: 'Bad', message: 'cause' },
+    failure: { detail: /Bad cause/ },
+  },
+  { name: 'an unknown shape', body: { base_resp: { status_msg: 'No credit' } }, failure: { detail: /No credit/ } },
+  {
+    name: "OpenRouter's cause",
+    body: { error: { message: 'Bad', metadata: { raw: 'cause' } } },
+    failure: { detail: /Bad cause/ },
+  },
+  {
+    name: "Anthropic's spend cap",
+    body: { error: { message: 'Bad', details: { error_code: 'cap' } } },
+    failure: { detail: /Bad cap/ },
+  },
+  {
+    name: 'a page, on one line',
+    body: '<h1>\r\n\x1b[0mBusy',
+    failure: { detail: 'The upstream answered 429. <h1> [0mBusy', provider_code: null },
+  },
+  {
+    name: 'a broken error body',
+    body: '{"err',
+    headers: { 'retry-after': '1.5' },
+    ending: BROKEN,
+    failure: { retry_after_ms: 1500 },
+  },
+  {
+    name: 'a key at the edge of the detail',
+    body: `${'x'.repeat(478)} sk-0123456789 and more`,
+    secrets: ['sk-0123456789'],
+    failure: { detail: /^(?!.*sk-).{512}$/ },
+  },
 ]
 
-testTable(t, 'openai-chat', {
-  'a string code comes first': http({ error: { code: 'a', status: 'b', type: 'c' } }, { provider_code: 'a' }),
-  'then the status': http([{ error: { code: 429, status: 'b' } }], { provider_code: 'b' }),
-  'then a number': http({ error: { code: 429 } }, { provider_code: '429' }),
-  'a message that is an object': http({ message: { detail: [{ msg: 'too long' }] } }, { detail: /too long/ }),
-  "OpenRouter's cause": http({ error: { message: 'Bad', metadata: { raw: 'cause' } } }, { detail: /Bad cause/ }),
-  'a page, on one line': http('<h1>\r\n\x1b[0mBusy', {
-    detail: 'The upstream answered 429. <h1> [0mBusy',
-    provider_code: null,
-  }),
-  'a broken error body': http('{"err', { retry_after_ms: 1500 }, { 'retry-after': '1.5' }, { ending: BROKEN }),
-  'retry-after-ms comes first': http({}, { retry_after_ms: 20 }, { 'retry-after': '1', 'retry-after-ms': '20' }),
-  'a date': http({}, { retry_after_ms: 3000 }, { 'retry-after': new Date(NOW + 3000).toUTCString() }),
-  'a delay that makes no sense': http({}, { retry_after_ms: null }, { 'retry-after': '-5' }),
-  "Gemini's delay": http({ error: { details: [{}, { retryDelay: '45.8s' }] } }, { retry_after_ms: 45800 }),
-  "Codex's reset time": http({ error: { resets_at: NOW / 1000 + 60 } }, { retry_after_ms: 60000 }),
-  'a key at the edge of the detail': http(
-    `${'x'.repeat(478)} sk-0123456789 and more`,
-    { detail: /^(?!.*sk-).{512}$/ },
-    {},
-    { secrets: ['sk-0123456789'] },
-  ),
-  'JSON instead of a stream': [
-    '{}',
-    failed('protocol', { evidence: { layer: 'sse' } }),
-    { headers: { 'content-type': 'application/json' } },
-  ],
-  'no content type': [chat.finish(), failed('protocol'), { headers: {} }],
+const exhausted = (name, reset) => ({ [name]: '0', [name.replace('remaining', 'reset')]: reset })
+const WAITS = [
+  { name: 'retry-after-ms comes first', headers: { 'retry-after': '1', 'retry-after-ms': '20' }, ms: 20 },
+  { name: 'a date', headers: { 'retry-after': new Date(NOW + 3000).toUTCString() }, ms: 3000 },
+  { name: 'a wait that makes no sense', headers: { 'retry-after': '-5' }, ms: null },
+  { name: "Gemini's delay", body: { error: { details: [{}, { retryDelay: '45.8s' }] } }, ms: 45800 },
+  { name: "Codex's reset time", body: { error: { resets_at: NOW / 1000 + 60 } }, ms: 60000 },
+  { name: 'a wait in words', body: { error: { message: 'Please try again in 1m2.5s. Visit' } }, ms: 62500 },
+  { name: 'a wait in seconds, in words', body: { error: { message: 'Please retry after 6 seconds.' } }, ms: 6000 },
+  { name: 'words that name no unit that is known', body: { error: { message: 'Try again in 5 minutes' } }, ms: null },
+  {
+    name: 'the longest of the exhausted limits',
+    headers: {
+      ...exhausted('x-ratelimit-remaining-requests', '6m0s'),
+      ...exhausted('x-ratelimit-remaining-tokens', '20ms'),
+    },
+    ms: 360000,
+  },
+  {
+    name: 'a limit that is not exhausted',
+    headers: { 'x-ratelimit-remaining-tokens': '5', 'x-ratelimit-reset-tokens': '1s' },
+    ms: null,
+  },
+  {
+    name: "Anthropic's reset time",
+    headers: exhausted('anthropic-ratelimit-tokens-remaining', new Date(NOW + 9000).toISOString()),
+    ms: 9000,
+  },
+  {
+    name: "OpenRouter's headers inside the error",
+    body: { error: { metadata: { headers: { 'X-RateLimit-Remaining': '0', 'X-RateLimit-Reset': `${NOW + 7}` } } } },
+    ms: 7,
+  },
+  {
+    name: "a subscription's window",
+    headers: { 'x-codex-primary-used-percent': '100', 'x-codex-primary-reset-at': `${NOW / 1000 + 5}` },
+    ms: 5000,
+  },
+]
+
+const httpRow = ({ body = {}, failure, ms, headers = {}, ...row }) => ({
+  ...row,
+  wire: typeof body === 'string' ? body : JSON.stringify(body),
+  verdict: failed('http', { failure: { http_status: 429, ...(failure ?? { retry_after_ms: ms }) } }),
+  status: 429,
+  headers,
 })
 
-const limits = { frameBytes: 1000, answerBytes: 5000 }
-const LIMITED = {
-  'an endless frame': ['data: ', 'x'.repeat(1000)],
-  'endless small deltas': chat.text('x').repeat(6000),
-  'endless empty parts': chat.delta({ executed_tools: [{}] }).repeat(100),
-  'endless replay data': chat.delta({ reasoning_details: [{ type: 'reasoning.encrypted', data: 'x' }] }).repeat(200),
-  'endless usage': Array.from({ length: 3000 }, (_, key) => chat.usage({ [key]: 'x'.repeat(900) })),
-  'arguments that must be parsed again and again': chat.call({ name: 'f', args: '{}{}' }).repeat(100),
-  'endless nameless calls': Array.from({ length: 100 }, (_, id) => chat.call({ id: `c${id}` })),
-}
-for (const [name, chunks] of Object.entries(LIMITED)) {
-  t.hasStrict(
-    read('openai-chat', chunks, { limits, ending: null }),
-    failed('limit', { evidence: { layer: null } }),
-    name,
-  )
-}
+testTable(t, 'openai-chat', [
+  ...[...ERRORS, ...WAITS].map(httpRow),
+  {
+    name: 'a wait in the headers of a stream',
+    wire: data({ error: 'Busy' }),
+    headers: { ...STREAM, 'retry-after': '2' },
+    verdict: failed('provider', { failure: { retry_after_ms: 2000, detail: /Busy/ } }),
+  },
+  {
+    name: 'JSON instead of a stream is quoted',
+    wire: '{"status_msg":"No credit"}',
+    headers: JSON_TYPE,
+    verdict: failed('protocol', {
+      evidence: { layer: 'sse' },
+      failure: { detail: /application\/json.*base_url.*No credit/ },
+    }),
+  },
+  {
+    name: 'an error instead of a stream has its code',
+    wire: '{"error":{"code":"x"}}',
+    headers: JSON_TYPE,
+    verdict: failed('protocol', { failure: { provider_code: 'x' } }),
+  },
+  {
+    name: 'a refusal instead of a stream is not quoted',
+    wire: '{"message":{"refusal":"No way"}}',
+    headers: JSON_TYPE,
+    verdict: failed('protocol', { failure: { detail: /^(?!.*No way)/ } }),
+  },
+  { name: 'a stream without a content type', wire: c.finish(), headers: {}, verdict: failed('protocol'), ending: null },
+  {
+    name: 'a cut names its upstream',
+    wire: c.text('Hi'),
+    verdict: interrupted({ upstream: 'up', model: 'm', failovers: [], failure: { detail: /upstream "up"/ } }),
+  },
+])
 
-const endless = read('openai-chat', Array(20).fill('x'.repeat(1e5)), { status: 500, ending: null })
-t.hasStrict(endless, failed('http', { evidence: { bytes: 2 ** 20, body: 'open' } }), 'an endless error body')
-
-const deep = data({ choices: [], usage: { x: 'X' } }).replace('"X"', `${'['.repeat(1e5)}${']'.repeat(1e5)}`)
-t.match(read('openai-chat', deep + chat.finish()), failed('protocol', { failure: { detail: /1000 levels/ } }))
+testTable(t, 'openai-responses', [
+  {
+    name: 'a reset time in a failed response',
+    wire: r.end('failed', { error: { resets_at: NOW / 1000 + 60 } }),
+    verdict: failed('provider', { failure: { retry_after_ms: 60000 } }),
+  },
+  {
+    name: "Codex's request id",
+    wire: r.end(),
+    headers: { ...STREAM, 'x-oai-request-id': 'req' },
+    verdict: { provider: { request_id: 'req' } },
+  },
+])

@@ -9,9 +9,12 @@ const bytesOf = (frames) => Buffer.from(frames.map(({ text }) => text).join(''))
 
 /** Checks one prefix against where the stop and the terminal are committed. */
 function checkPrefix(protocol, frames, length, ending) {
-  const upToStop = bytesOf(frames.slice(0, frames.findIndex(({ stop }) => stop) + 1)).length
+  const stopAt = frames.findIndex(({ stop }) => stop)
+  const upToStop = bytesOf(frames.slice(0, stopAt + 1)).length
   // Gemini's frames end in CRLF, whose CR commits.
   const terminal = { anthropic: bytesOf(frames).length, gemini: upToStop - 1 }[protocol] ?? upToStop
+  // A finish before any content is provisional, and has a table of its own.
+  if (length >= terminal && !frames.some(({ delta }) => delta)) return
   const excepted = protocol === 'anthropic' && length === upToStop && ending === CLEAN
   const { type, evidence } = read(protocol, [bytesOf(frames).subarray(0, length)], { ending })
   assert.equal(type === 'interrupted', length < terminal && !excepted, `${protocol} is ${type} at byte ${length}`)

@@ -2,39 +2,43 @@ import assert from 'node:assert/strict'
 import { createParser } from 'eventsource-parser'
 import fc from 'fast-check'
 import t from 'tap'
-import { FrameTooLarge, SseParser } from '#built/sse/parser'
+import { FrameTooLarge } from '#built/sse/framing'
+import { SseParser } from '#built/sse/parser'
 import { chunked, cuts } from '../support/generate.js'
 
-function parse(chunks, limit) {
+function parse(chunks, maxFrameBytes) {
   const frames = []
-  const parser = new SseParser((frame) => frames.push(frame), limit)
+  const blocks = []
+  const onFrame = ({ event, data, id, offset, bytes }) => {
+    frames.push({ event, data, ...(id !== undefined && { id }), offset })
+    blocks.push(bytes)
+  }
+  const parser = new SseParser(onFrame, { maxFrameBytes, keepsBytes: true, onSkipped: (bytes) => blocks.push(bytes) })
   for (const chunk of chunks) parser.push(Buffer.from(chunk))
+  assert.deepEqual(
+    Buffer.concat([...blocks, parser.pending()]),
+    Buffer.concat(chunks.map((chunk) => Buffer.from(chunk))),
+  )
   return { frames, pending: parser.pendingBytes, bytes: parser.bytes }
 }
 
-const ROWS = {
-  'one frame': ['event: a\ndata: 1\n\n', [{ event: 'a', data: '1', offset: 0 }], 0],
-  'the CR of a blank line commits': ['data: 1\r\n\r', [{ event: '', data: '1', offset: 0 }], 0],
-  'offsets skip the LF after it': [
-    'data:1\r\n\r\ndata:2\r\r',
-    [
-      { event: '', data: '1', offset: 0 },
-      { event: '', data: '2', offset: 10 },
-    ],
-    0,
-  ],
-  'a whole line is not a frame': ['data: {}\n', [], 9],
-  'a cut inside a character': [Buffer.from('data: €').subarray(0, 8), [], 8],
-  'a BOM, a comment and several lines': [
-    '\uFEFFdata\n: note\ndata:  x\n\n',
-    [{ event: '', data: '\n x', offset: 0 }],
-    0,
-  ],
-  'a field that only starts like data': ['database: 1\n\n', [], 0],
-  'invalid bytes': [Buffer.from('data: \xff\n\n', 'latin1'), [{ event: '', data: '\uFFFD', offset: 0 }], 0],
-}
+const frame = (data, more) => ({ event: '', data, offset: 0, ...more })
+const ROWS = [
+  { name: 'one frame', wire: 'event: a\nid: 7\ndata: 1\n\n', frames: [frame('1', { event: 'a', id: '7' })] },
+  { name: 'the CR of a blank line commits', wire: 'data: 1\r\n\r', frames: [frame('1')] },
+  {
+    name: 'offsets skip the LF after it',
+    wire: 'data:1\r\n\r\ndata:2\r\r',
+    frames: [frame('1'), frame('2', { offset: 10 })],
+  },
+  { name: 'a whole line is not a frame', wire: 'data: {}\n', pending: 9 },
+  { name: 'a cut inside a character', wire: Buffer.from('data: €').subarray(0, 8), pending: 8 },
+  { name: 'a BOM, a comment and several lines', wire: '\uFEFFdata\n: note\ndata:  x\n\n', frames: [frame('\n x')] },
+  { name: 'a field that only starts like data', wire: 'database: 1\n\n' },
+  { name: 'invalid bytes', wire: Buffer.from('data: \xff\n\n', 'latin1'), frames: [frame('\uFFFD')] },
+]
 
-for (const [name, [wire, frames, pending]] of Object.entries(ROWS)) {
+for (const { name, wire, frames = [], pending = 0 } of ROWS) {
   const bytes = Buffer.from(wire)
   t.strictSame(parse([bytes]), { frames, pending, bytes: bytes.length }, name)
   t.strictSame(parse([...bytes].map((byte) => [byte])), parse([bytes]), `${name}, byte by byte`)

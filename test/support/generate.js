@@ -45,7 +45,10 @@ const junk = fc.oneof(
 const KEYS =
   `error index id name type usage content refusal annotations reasoning_details images executed_tools function_call
   extra_content input citations signature caller summary output status result phase functionCall inlineData groundingMetadata
-  citationMetadata thoughtSignature promptFeedback finishReason finish_reason stop_reason output_format`.split(/\s+/)
+  citationMetadata thoughtSignature promptFeedback finishReason finish_reason stop_reason output_format
+  native_finish_reason x_groq message arguments call_id end_turn incomplete container stop_details iterations part headers`.split(
+    /\s+/,
+  )
 const damage = fc.record({
   kind: fc.constantFrom('drop', 'repeat', 'swap', 'retype', 'retype', 'graft', 'graft', 'bytes'),
   a: fc.nat(),

@@ -3,17 +3,17 @@ import { targetFor } from '#built/config/upstreams'
 import { UNLIMITED_MEMORY } from '#built/providers/core/memory'
 import { PROTOCOLS as DECODINGS } from '#built/providers/protocols'
 import { ResponseReader } from '#built/providers/response-reader'
-import { WIRE_FORMATS } from '#built/server/demo/wire/index'
+import { framesOf, WRITERS } from './streams.js'
 
-export const PROTOCOLS = Object.keys(WIRE_FORMATS)
+export { framesOf }
+
+export const PROTOCOLS = Object.keys(WRITERS)
 export const CLEAN = { how: 'ended', framed: true }
 export const BROKEN = { how: 'broken', cause: 'reset' }
 export const UNFRAMED = { how: 'ended', framed: false }
 
 export const target = (protocol, quirks, host = 'provider.test') => targetFor('up', protocol, `https://${host}`, quirks)
 
-export const framesOf = (protocol, parts, stop = 'finished') =>
-  WIRE_FORMATS[protocol].frames({ model: 'm', parts, stop })
 export const wireOf = (...args) =>
   framesOf(...args)
     .map(({ text }) => text)
@@ -98,13 +98,13 @@ export function read(protocol, chunks, { ending = CLEAN, status = 200, headers, 
   return { ...result, late: heard.late }
 }
 
-/** Each row is `[wire, expected, options]`, and is read whole, byte by byte, and split at every offset. */
+/** Reads each row's `wire` whole, byte by byte, and split at every offset. Its other fields are options of `read`. */
 export function testTable(t, protocol, rows) {
-  for (const [name, [wire, expected, options]] of Object.entries(rows)) {
+  for (const { name, wire, verdict, ...options } of rows) {
     t.doesNotThrow(() => {
       const bytes = Buffer.from(wire)
       const whole = read(protocol, [bytes], options)
-      assertHas(whole, expected, 'verdict')
+      assertHas(whole, verdict, 'verdict')
       const splits = [...bytes.keys()].map((at) => [bytes.subarray(0, at), bytes.subarray(at)])
       for (const chunks of [[...bytes].map((byte) => Buffer.of(byte)), ...splits]) {
         assert.deepEqual(comparable(read(protocol, chunks, options)), comparable(whole))
