@@ -32,7 +32,7 @@ function responsesWays(url) {
   const { responses } = new OpenAI({ baseURL: `${url}/v1`, apiKey: 'made-up' })
   const ending = ({ status, incomplete_details }) => incomplete_details?.reason ?? status
   const note = (seen, response) =>
-    seen.add(response.output[0].content[0].text, response.output[1]?.name, ending(response))
+    seen.add(response.output[0].content[0].text, response.output.at(-1).name, ending(response))
   return {
     async iteration(model, seen) {
       for await (const { type, delta, item, response } of await responses.create({
@@ -53,7 +53,7 @@ function responsesWays(url) {
 function messagesWays(baseURL) {
   const { messages } = new Anthropic({ baseURL, apiKey: 'made-up', authToken: null })
   const request = (model) => ({ model, messages: HI, max_tokens: 99 })
-  const note = (seen, { content, stop_reason }) => seen.add(content[0].text, content[1]?.name, stop_reason)
+  const note = (seen, { content, stop_reason }) => seen.add(content[0].text, content.at(-1).name, stop_reason)
   return {
     async iteration(model, seen) {
       for await (const { delta, content_block } of await messages.create({ ...request(model), stream: true })) {

@@ -1,4 +1,4 @@
-import { anthropic as a, chat as c, DONE, event, gemini as g, responses as r } from './frames.js'
+import { anthropic as a, chat as c, DONE, data, event, responses as r } from './frames.js'
 
 export const ARGS = '{"x":9007199254740993}'
 
@@ -7,6 +7,8 @@ const said = { ...message, content: [{ type: 'output_text', text: 'Hi there', an
 const item = (args) => r.call(args, { call_id: 'call_1', name: 'look' })
 const usage = { input_tokens: 3, output_tokens: 5 }
 const counted = { promptTokenCount: 3, candidatesTokenCount: 5 }
+const fromModel = (part, finishReason) =>
+  data({ candidates: [{ content: { role: 'model', parts: [part] }, finishReason }], usageMetadata: finishReason && counted })
 
 /** For each protocol, frames that say "Hi there" and call `look`, and the endings that may follow either. */
 export const STREAMS = {
@@ -55,10 +57,10 @@ export const STREAMS = {
     limit: () => [a.reason('max_tokens', { output_tokens: 5 }), a.stop],
   },
   gemini: {
-    text: [g.text('Hi'), g.text(' there')],
-    call: [g.parts([{ functionCall: { id: 'call_1', name: 'look', args: 'ARGS' } }]).replace('"ARGS"', ARGS)],
-    finish: () => [g.parts([{ text: '' }], 'STOP', {}, counted)],
-    limit: () => [g.parts([{ text: '' }], 'MAX_TOKENS', {}, counted)],
+    text: [fromModel({ text: 'Hi' }), fromModel({ text: ' there' })],
+    call: [fromModel({ functionCall: { id: 'call_1', name: 'look', args: 'ARGS' } }).replace('"ARGS"', ARGS)],
+    finish: () => [fromModel({ text: '' }, 'STOP')],
+    limit: () => [fromModel({ text: '' }, 'MAX_TOKENS')],
   },
 }
 

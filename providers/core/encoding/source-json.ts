@@ -11,7 +11,7 @@ import { framePieces } from './encoder.js'
 /** The members of an object. Anything else has none. */
 export function fieldsOf(source: unknown): JsonObject {
   return source instanceof JsonSource && source.text.trimStart().startsWith('{')
-    ? Object.fromEntries(membersOf(source))
+    ? Object.fromEntries(source.entries())
     : {}
 }
 
@@ -24,7 +24,9 @@ export function updatesOf(source: unknown): JsonObject {
 
 /** The entries of a list. Anything else has none. */
 export function entriesOf(source: unknown): JsonSource[] {
-  return source instanceof JsonSource && source.text.startsWith('[') ? membersOf(source).map(([, entry]) => entry) : []
+  return source instanceof JsonSource && source.text.startsWith('[')
+    ? Array.from(source.entries(), ([, entry]) => entry)
+    : []
 }
 
 export function parsed(source: unknown): unknown {
@@ -40,8 +42,4 @@ export function madeFrame(fields: JsonObject, event: string): JudgedFrame {
   const text = [...framePieces(fields, event)].join('')
   const data = text.slice(text.indexOf('{'))
   return { bytes: Buffer.from(text), data, json: JSON.parse(data), hasCall: false }
-}
-
-function membersOf(source: JsonSource): [string | number, JsonSource][] {
-  return [...source.entries()].filter(([, member]) => member.text !== '')
 }
