@@ -20,9 +20,10 @@ async function serveOnTerminal(t) {
   const child = spawn('python3', args, { env: { PATH: process.env.PATH }, cwd: scratch(t) })
   const terminal = { child, screen: '', closed: once(child, 'close') }
   child.stdout.on('data', (chunk) => Object.assign(terminal, { screen: terminal.screen + chunk }))
-  await until(() => /curl .*\n/.test(terminal.screen))
+  await until(() => /pid \d+\s/.test(terminal.screen))
   const pid = Number(/pid (\d+)/.exec(terminal.screen)[1])
   t.teardown(() => child.exitCode === null && process.kill(pid, 'SIGKILL'))
+  await until(() => /curl .*\r\n/.test(terminal.screen))
   return Object.assign(terminal, { pid, url: /http:\/\/[\d.]+:\d+/.exec(terminal.screen)[0] })
 }
 
