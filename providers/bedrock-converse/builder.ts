@@ -1,11 +1,11 @@
 import type { Tool, ToolChoice } from '@aws-sdk/client-bedrock-runtime'
 import { claudeNamed } from '../anthropic/models.js'
-import { samplingFor } from '../anthropic/sampling.js'
+import { claudeLimit, samplingFor, stopSequences } from '../anthropic/sampling.js'
 import { thinkingFor } from '../anthropic/thinking.js'
 import { cacheMarks } from '../core/building/cache-marks.js'
 import { effortOnly, nearestEffort } from '../core/building/effort.js'
 import { jsonBytes } from '../core/building/json-bytes.js'
-import { leaveOut, outputLimit, type Prompt, takeSettings, without } from '../core/building/prompt.js'
+import { inexpressible, leaveOut, outputLimit, type Prompt, takeSettings, without } from '../core/building/prompt.js'
 import type { RequestTool } from '../core/building/prompt-request.js'
 import { closedSchema, objectRoot } from '../core/building/schemas.js'
 import { splitSystem } from '../core/building/system.js'
@@ -20,7 +20,10 @@ export function buildConverse(given: Prompt, facts: ModelFacts): Body {
   const family = familyOf(given.model)
   const prompt = without(given, ['parallel_tool_calls', 'json_mode'], 'it has no such setting')
   // Converse has no tool choice of `none`. A model that is offered no tools cannot call any.
-  if (prompt.toolChoice === 'none') prompt.tools = undefined
+  if (prompt.toolChoice === 'none') {
+    if (prompt.extra?.toolConfig) throw inexpressible(prompt, 'tool_choice', '"none" cannot hold back extra.toolConfig')
+    prompt.tools = undefined
+  }
   const { system, turns } = splitSystem(prompt)
   const offersTools = prompt.tools !== undefined || prompt.extra?.toolConfig !== undefined
   const rules: MessageRules = { prompt, family, marks: cacheMarks(prompt, system, turns), offersTools }
@@ -66,11 +69,11 @@ function outputConfig({ outputSchema, request }: Prompt, family: Family): Body['
 
 /** Claude has the rules of Anthropic's own API. It always gets a limit, since Bedrock would stop it at 4096 tokens. */
 function claudeSettings(prompt: Prompt, facts: ModelFacts): Settings {
-  const maxTokens = outputLimit(prompt, facts) ?? 32768
+  const maxTokens = claudeLimit(prompt, facts)
   const { thinking, effort } = thinkingFor(prompt, facts, maxTokens)
   const { temperature, top_p, top_k } = samplingFor(prompt, { thinking }, takeSettings(prompt, ['top_k']).top_k)
   return {
-    inferenceConfig: { maxTokens, temperature, topP: top_p, stopSequences: prompt.stop },
+    inferenceConfig: { maxTokens, temperature, topP: top_p, stopSequences: stopSequences(prompt) },
     additionalModelRequestFields: unlessEmpty({ thinking, output_config: effort && { effort }, top_k }),
   }
 }

@@ -7,6 +7,9 @@ export type WireName = WireFormatName
 export const WIRE_FORMATS = Object.fromEntries(
   (Object.keys(FORMATS) as WireName[]).map((name) => [
     name,
-    { frames: (script: Script) => framesOf(name, script).map(({ bytes, ...marks }) => ({ text: String(bytes), ...marks })) },
+    {
+      frames: (script: Script) =>
+        framesOf(name, script).map(({ bytes, ...marks }) => ({ text: String(bytes), ...marks })),
+    },
   ]),
 ) as Record<WireName, { frames(script: Script): { text: string; delta?: boolean }[] }>
