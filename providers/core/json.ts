@@ -4,6 +4,7 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
+const BACKSLASH = 92
 const MAX_DEPTH = 1000
 /** `JSON.parse` spends up to a microsecond and a hundred bytes on each, however short its text. */
 const MAX_KEYS_AND_CONTAINERS = 1_000_000
@@ -11,7 +12,7 @@ const MAX_VALUES = 4_000_000
 
 /** The parsed value, or `undefined` for anything that is not JSON, or is absurdly deep or wide. */
 export function tryParse(text: string): unknown {
-  if (excessOf(text, MAX_DEPTH)) return undefined
+  if (excessOf(text)) return undefined
   try {
     return JSON.parse(text)
   } catch {
@@ -21,7 +22,7 @@ export function tryParse(text: string): unknown {
 
 /** Why `tryParse` gave no object for a text. */
 export function flawOf(text: string): string {
-  return excessOf(text, MAX_DEPTH) ?? 'is not a JSON object'
+  return excessOf(text) ?? 'is not a JSON object'
 }
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON escapes them
@@ -55,8 +56,10 @@ export function dig(value: unknown, ...path: string[]): unknown {
  * Says how JSON text is too deep or too wide, if it is. `JSON.parse` would spend gigabytes on such text and hold up
  * every other call, and `JSON.stringify` would overflow on its depth.
  */
-export function excessOf(text: string, levels: number): string | undefined {
-  if (text.length <= levels * 2) return undefined
+function excessOf(text: string): string | undefined {
+  if (text.length <= MAX_DEPTH * 2) return undefined
+  // Counting brackets, even those inside strings, is much quicker than the scan, and clears most long frames.
+  if (text.length <= MAX_KEYS_AND_CONTAINERS && count(text, '{') + count(text, '[') <= MAX_DEPTH) return undefined
   let depth = 0
   let width = 0
   let values = 0
@@ -68,18 +71,24 @@ export function excessOf(text: string, levels: number): string | undefined {
     else if (char === '}' || char === ']') depth--
     else if (char === '{' || char === '[') {
       width++
-      if (++depth > levels) return `nests more than ${levels} levels deep`
+      if (++depth > MAX_DEPTH) return `nests more than ${MAX_DEPTH} levels deep`
     }
   }
   if (width > MAX_KEYS_AND_CONTAINERS) return `has more than ${MAX_KEYS_AND_CONTAINERS} keys, objects and lists`
   return values > MAX_VALUES ? `has more than ${MAX_VALUES} values` : undefined
 }
 
+function count(text: string, char: string): number {
+  let found = 0
+  for (let at = text.indexOf(char); at >= 0; at = text.indexOf(char, at + 1)) found++
+  return found
+}
+
 /** Where the JSON string that opens at `opening` closes, or the end of the text. */
 export function closingQuote(text: string, opening: number): number {
   for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
     let backslashes = 0
-    while (text[at - backslashes - 1] === '\\') backslashes++
+    while (text.charCodeAt(at - backslashes - 1) === BACKSLASH) backslashes++
     if (backslashes % 2 === 0) return at
   }
   return text.length
