@@ -34,7 +34,9 @@ export function replay(exchange: CapturedExchange, view: View): Inspection {
   } else {
     inspection.stopWithoutVerdict(exchange.lostEntries ? 'unknown' : 'running')
   }
-  return inspection
+  // The daemon failed inside its last read, for a reason that the bytes do not show, such as a lack of memory.
+  const isContradicted = end?.ending.how === 'failed' && inspection.outcome.type !== 'failed' && chunks.length > 0
+  return isContradicted ? replay({ ...exchange, chunks: chunks.slice(0, -1) }, view) : inspection
 }
 
 /** The first release's captures have the limit only in the body. */

@@ -86,6 +86,14 @@ t.test('a call is running, cancelled by its caller, or cancelled by its id', asy
   t.match((await inspect(t, [capture])).stdout, /^cancelled: The caller left.*^interrupted \/ cancelled/ms)
 })
 
+t.test('an answer that the daemon had no memory for is failed, though its bytes are whole', async (t) => {
+  const { capture, rig } = await startCapturing(t, { limits: { memory_mib: 0.02 } })
+  rig.provider.answer = sends(`${chat.text('x'.repeat(30_000))}${chat.finish('stop')}data: [DONE]\n\n`)
+  t.hasStrict(await rig.call('openai-chat/m'), { type: 'failed', reason: 'limit' })
+  await rig.daemon.drain()
+  t.match(await inspect(t, [capture]), { code: 3, stdout: /^failed \/ limit/m })
+})
+
 t.test('a call that failed over exits as its last attempt', async (t) => {
   const { capture, rig } = await startCapturing(t, { models: { smart: ['gemini/rate-limit', 'anthropic/hello'] } })
   const { events } = await rig.call('smart')

@@ -131,7 +131,9 @@ export class ExchangeCapture {
 /** The secrets that can be masked in a prompt or an answer without damage to ordinary text. */
 function keysIn({ secrets, headers }: CapturedRequest): string[] {
   const labels = Object.entries(headers).flatMap(([name, value]) => (LABEL_HEADER.test(name) ? value : []))
-  return secrets.filter((secret) => secret.length >= MIN_SECRET_IN_CONTENT && !labels.some((label) => label.includes(secret)))
+  return secrets.filter(
+    (secret) => secret.length >= MIN_SECRET_IN_CONTENT && !labels.some((label) => label.includes(secret)),
+  )
 }
 
 /** The pieces of a line whose last field is an empty string, with `body` as that string. */
