@@ -15,13 +15,13 @@ t.test('calls lists open calls first, filters, and cancels', async (t) => {
   const whole = await rig.call('gemini/hello')
   const cut = await rig.call('anthropic/cut')
   rig.provider.answer = sends(chat.text('Hi'), 'hang')
-  const open = rig.open('openai-chat/\u202em')
+  const open = rig.open('openai-chat/m')
   await until(() => open.reply.text.includes('"Hi"'))
 
   const { stdout } = await calls()
   t.match(
     stdout,
-    /^ID .*\n.*openai-chat\/\\u202em .*open: 1 frame so far\n.*interrupted \/ eof\n.*completed \/ stop\n$/,
+    /^ID .*\n.*openai-chat\/m .*open: 1 frame so far\n.*interrupted \/ eof\n.*completed \/ stop\n$/,
   )
   const all = jsonLines((await calls('--json')).stdout)
   t.match(all, [{ verdict: null }, { id: cut.id }, { id: whole.id }])

@@ -6,7 +6,7 @@ import { byId, element, setChildren, setText } from './dom.js'
 
 type Fact = [name: string, text: string, mark?: 'good' | 'bad' | undefined]
 
-const REASONS: Record<Verdict['reason'], string> = {
+const REASONS: Record<string, string> = {
   stop: 'The provider said that it finished.',
   tool_calls: 'The provider said that it finished, with tool calls for the client to run.',
   length: 'The answer reached the token limit.',
@@ -26,13 +26,13 @@ const REASONS: Record<Verdict['reason'], string> = {
   transport: 'The connection broke before the provider said that it had finished.',
   shutdown: 'lastword was stopped while the call was open.',
   cancelled: 'The call was cancelled, or its caller left.',
-}
+} satisfies Record<Verdict['reason'], string>
 
 /** Fills the dialog with one call, in plain words. */
 export function showDetail(call: CallSummary): void {
   setText(byId('detail-title'), target(call))
   const standing = call.reason
-    ? REASONS[call.reason as Verdict['reason']]
+    ? (REASONS[call.reason] ?? call.reason)
     : `Silent for ${duration(call.silent_ms)}: ${progress(call)}. lastword waits until the call ends or is cancelled.`
   setChildren(byId('detail-body'), [
     element('p', 'standing', verdictBadge(call), standing),
