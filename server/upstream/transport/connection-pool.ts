@@ -11,7 +11,7 @@ const PLAIN_SAFE_IDLE_MS = 500
 const CLOSE_DELAY_MS = 25
 
 export interface PooledConnection extends Connection {
-  /** Set while it is in the pool. */
+  /** Set while it is in the pool. By the wall clock, since servers also give up on a laptop that sleeps. */
   idleSince?: number | undefined
   /** How long it had been idle when it was taken, until the server has answered on it. */
   takenAfterMs?: number | undefined
@@ -43,7 +43,7 @@ export class ConnectionPool {
 
   take(url: BaseUrl): PooledConnection {
     const newest = this.#idle.at(-1)
-    const idleMs = performance.now() - (newest?.idleSince ?? 0)
+    const idleMs = Date.now() - (newest?.idleSince ?? 0)
     if (newest && idleMs < this.#safeIdleMs) {
       this.#idle.pop()
       newest.idleSince = undefined
@@ -73,7 +73,7 @@ export class ConnectionPool {
       connection.destroy()
       return
     }
-    connection.idleSince = performance.now()
+    connection.idleSince = Date.now()
     this.#idle.push(connection)
   }
 
@@ -95,7 +95,7 @@ export class ConnectionPool {
       this.#learntSafeMs = Math.min(this.#safeIdleMs, safeShareOf(takenAfterMs))
       return
     }
-    const idleMs = performance.now() - idleSince
+    const idleMs = Date.now() - idleSince
     if (byServer) this.#learntSafeMs = safeShareOf(idleMs)
     else if (idleMs > this.#safeIdleMs) this.#learntSafeMs = idleMs - CLOSE_DELAY_MS
     this.#drop(this.#idle.splice(this.#idle.indexOf(connection), 1))

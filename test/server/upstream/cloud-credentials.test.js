@@ -1,11 +1,12 @@
 // The libraries get made-up static credentials and an injected transport, and their metadata look-ups are off.
 import { createHash, createHmac } from 'node:crypto'
-import { writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import t from 'tap'
 import { GoogleCredentials } from '#built/server/upstream/auth/google'
 import { ask, clientFor, startServer } from '../../support/attempts.js'
-import { scratch } from '../../support/rig.js'
+import { SSE, scratch, startRig } from '../../support/rig.js'
 
 const home = scratch(t)
 const metadata = await startServer(t)
@@ -40,6 +41,43 @@ function checkSignature(t, { url, headers, body }, secret) {
   t.match(scope, /^\d{8}\/eu-west-1\/bedrock\/aws4_request$/)
   t.equal(signature, hmac(scope.split('/').reduce(hmac, `AWS4${secret}`), text).toString('hex'))
 }
+
+const loadedLibraries = () =>
+  Object.keys(createRequire(import.meta.url).cache).filter((path) => /aws4|@aws-sdk|google-auth-library/.test(path))
+
+t.test("a daemon loads no cloud's library before a call needs it", async (t) => {
+  const rig = await startRig(t, {
+    config: { upstreams: { bedrock: { region: 'eu-west-1', auth: 'aws', base_url: metadata.url } } },
+  })
+  t.hasStrict(await rig.call('openai-chat/hello'), { type: 'completed' })
+  t.strictSame(loadedLibraries(), [])
+})
+
+t.test('no echoed credential reaches a verdict, the log or the capture', async (t) => {
+  const server = await startServer(t)
+  const capture = join(scratch(t), 'capture.jsonl')
+  const at = { dialect: 'bedrock-anthropic', base_url: server.url, region: 'eu-west-1' }
+  const upstreams = {
+    signed: { ...at, auth: 'aws' },
+    command: { ...at, api_key_command: [process.execPath, '-p', '"made-up-key-from-a-command"'], auth_header: 'x-a' },
+    header: { ...at, headers: { 'x-b': 'made-up-key-in-a-header' } },
+  }
+  const rig = await startRig(t, { config: { upstreams, capture } })
+  const verdicts = []
+  for (const status of [403, 200]) {
+    server.answer = (response, { headers }) => {
+      const error = JSON.stringify({ type: 'error', error: { message: Object.values(headers).join(' ') } })
+      response.writeHead(status, SSE).end(status === 200 ? `event: error\ndata: ${error}\n\n` : error)
+    }
+    for (const name of Object.keys(upstreams)) verdicts.push(await rig.call(`${name}/m`))
+  }
+  await rig.daemon.drain()
+  const lines = readFileSync(capture, 'utf8').trimEnd().split('\n')
+  const bodies = lines.map((line) => Buffer.from(JSON.parse(line).base64 ?? '', 'base64')).join('')
+  t.match(bodies, /application\/json/, 'the echo was captured')
+  t.notMatch(JSON.stringify([verdicts, rig.logs, lines, bodies]), /made-up/)
+  t.not(loadedLibraries().length, 0)
+})
 
 t.test('auth: aws signs the final bytes, and starts afresh after a refusal', async (t) => {
   const server = await startServer(t)
