@@ -8,7 +8,10 @@ const item = (args) => r.call(args, { call_id: 'call_1', name: 'look' })
 const usage = { input_tokens: 3, output_tokens: 5 }
 const counted = { promptTokenCount: 3, candidatesTokenCount: 5 }
 const fromModel = (part, finishReason) =>
-  data({ candidates: [{ content: { role: 'model', parts: [part] }, finishReason }], usageMetadata: finishReason && counted })
+  data({
+    candidates: [{ content: { role: 'model', parts: [part] }, finishReason }],
+    usageMetadata: finishReason && counted,
+  })
 
 /** For each protocol, frames that say "Hi there" and call `look`, and the endings that may follow either. */
 export const STREAMS = {
