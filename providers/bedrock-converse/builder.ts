@@ -5,7 +5,16 @@ import { thinkingFor } from '../anthropic/thinking.js'
 import { cacheMarks } from '../core/building/cache-marks.js'
 import { effortOnly, nearestEffort } from '../core/building/effort.js'
 import { jsonBytes } from '../core/building/json-bytes.js'
-import { inexpressible, leaveOut, outputLimit, type Prompt, takeSettings, without } from '../core/building/prompt.js'
+import {
+  doWithout,
+  inexpressible,
+  isLenient,
+  leaveOut,
+  outputLimit,
+  type Prompt,
+  takeSettings,
+  without,
+} from '../core/building/prompt.js'
 import type { RequestTool } from '../core/building/prompt-request.js'
 import { closedSchema, objectRoot } from '../core/building/schemas.js'
 import { splitSystem } from '../core/building/system.js'
@@ -28,7 +37,7 @@ export function buildConverse(given: Prompt, facts: ModelFacts): Body {
   const offersTools = prompt.tools !== undefined || prompt.extra?.toolConfig !== undefined
   const rules: MessageRules = { prompt, family, marks: cacheMarks(prompt, system, turns), offersTools }
   const instructions = system.flatMap((part) => [{ text: part.text }, ...cachePoint(rules, part, 'system')])
-  const tools = prompt.tools?.flatMap((tool) => [toolOf(tool, family), ...cachePoint(rules, tool, 'tools')])
+  const tools = prompt.tools?.flatMap((tool) => [toolOf(tool, rules), ...cachePoint(rules, tool, 'tools')])
   return {
     system: instructions.length > 0 ? instructions : undefined,
     messages: messagesOf(turns, rules),
@@ -38,8 +47,10 @@ export function buildConverse(given: Prompt, facts: ModelFacts): Body {
   }
 }
 
-/** Bedrock refuses an empty description. Most families know no `strict`, so it is sent only where it asks for something. */
-function toolOf({ name, description, parameters, strict }: RequestTool, family: Family): Wire<Tool> {
+/** Bedrock refuses an empty description. Most families know no `strict`, so it is sent only when it is true. */
+function toolOf(tool: RequestTool, { prompt, family }: MessageRules): Wire<Tool> {
+  const { name, description, parameters } = tool
+  const strict = tool.strict && family.mayRefuseStrict && isLenient(prompt) ? doWithout(prompt, 'strict') : tool.strict
   const schema = objectRoot(parameters)
   const json = { type: 'object', ...(strict && family.isClaude ? closedSchema(schema) : schema) }
   return {

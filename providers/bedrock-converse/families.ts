@@ -13,6 +13,8 @@ export interface Family {
   /** What a cache point may follow. `tool-blocks` are the calls and results in messages. */
   cachePoints: ('tools' | 'system' | 'messages' | 'tool-blocks')[]
   takesToolChoice: boolean
+  /** Bedrock has been seen to refuse `strict` for it. An agent's request then does without. */
+  mayRefuseStrict?: boolean
   /** A tool result may have `status`. If not, its text says that it is an error. */
   takesResultStatus: boolean
   takesImagesInResults: boolean
@@ -34,6 +36,13 @@ const UNKNOWN: Family = {
 const OTHER: Family = { ...UNKNOWN, signature: 'never', takesImagesInResults: false }
 const LEVELS: Effort[] = ['low', 'medium', 'high']
 
+const CLAUDE: Family = {
+  ...UNKNOWN,
+  isClaude: true,
+  signature: 'required',
+  cachePoints: ['tools', 'system', 'messages', 'tool-blocks'],
+}
+
 const NOVA: Family = {
   ...OTHER,
   reasonsUnasked: false,
@@ -44,15 +53,8 @@ const NOVA: Family = {
 
 /** The first row whose pattern is found in the model's id applies. */
 const FAMILIES: [RegExp, Family][] = [
-  [
-    /anthropic\.|claude/,
-    {
-      ...UNKNOWN,
-      isClaude: true,
-      signature: 'required',
-      cachePoints: ['tools', 'system', 'messages', 'tool-blocks'],
-    },
-  ],
+  [/claude-[a-z]+-5/, { ...CLAUDE, mayRefuseStrict: true }],
+  [/anthropic\.|claude/, CLAUDE],
   [
     /amazon\.nova-2/,
     {

@@ -183,3 +183,10 @@ t.test('a lenient request lists what it loses', async (t) => {
 t.test('the limit that was sent is known, also from extra', async (t) => {
   t.equal(built(NOVA, { max_tokens: 9, extra: { inferenceConfig: { maxTokens: 7 } } }).outputLimit, 7)
 })
+
+t.test("an agent's strict tools reach Claude 5 as plain ones", async (t) => {
+  const request = { tools: [{ ...TOOLS[0], strict: true }], translation: { lenient: true } }
+  const { body, leftOut } = built('global.anthropic.claude-opus-5-5', request)
+  t.strictSame([body.toolConfig.tools, leftOut], [[SPEC], ['strict']])
+  t.equal(built(CLAUDE, request).body.toolConfig.tools[0].toolSpec.strict, true)
+})
