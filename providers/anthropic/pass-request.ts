@@ -13,9 +13,10 @@ export const messagesPassing: Passing = {
 
 function countChanges(body: JsonBody, model: string): Changes {
   const messages = body.source('messages')
-  const changes = { model: JSON.stringify(model) }
-  if (!messages?.includes(CARRIER_MARK)) return changes
-  return { ...changes, messages: changeMarked(messages, CARRIER_MARK, withoutOurThinking) }
+  return {
+    model: JSON.stringify(model),
+    messages: messages && changeMarked(messages, CARRIER_MARK, withoutOurThinking),
+  }
 }
 
 /** Anthropic refuses thinking that it did not sign, and a message with no content. */
@@ -23,6 +24,7 @@ function withoutOurThinking(message: JsonBody): Buffer | undefined {
   const blocks = message.source('content')
   if (!blocks || message.get('role') !== 'assistant') return message.bytes
   const content = changeMarked(blocks, CARRIER_MARK, (block) => (isMadeUp(block) ? undefined : block.bytes))
+  if (content === blocks) return message.bytes
   return isEmptyList(content) ? undefined : message.with({ content })
 }
 

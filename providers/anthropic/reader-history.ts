@@ -3,7 +3,7 @@ import { dataUrl } from '../core/building/media.js'
 import type { RequestInput, RequestText } from '../core/building/prompt-request.js'
 import { headOf, joinTexts, type Text } from '../core/building/text.js'
 import { type EchoedPart, restoreTurn } from '../core/encoding/replay.js'
-import { Transcript } from '../core/reading/transcript.js'
+import { located, Transcript } from '../core/reading/transcript.js'
 import type { InputBlock, MessagesMessage, MessagesRequest, OutputBlock } from './request-schema.js'
 
 /** Claude Code opens `system` with this line. It is for Anthropic alone, and would defeat another provider's cache. */
@@ -49,6 +49,10 @@ export class MessagesHistory {
     }
     const parts: RequestInput[] = []
     for (const [index, block] of content.entries()) {
+      if (block.type === 'text') {
+        parts.push(block)
+        continue
+      }
       const field = `messages[${at}].content[${index}]`
       if (block.type === 'tool_result') {
         const { tool_use_id: tool_call_id, is_error, cache_control } = block
@@ -93,17 +97,17 @@ export class MessagesHistory {
     const url = source.type === 'url' ? source.url : joinTexts([dataUrl(source.media_type, ''), source.data])
     const kind =
       block.type === 'image' ? ({ type: 'image' } as const) : ({ type: 'file', mime: 'application/pdf' } as const)
-    return [...parts, this.transcript.place({ ...kind, url, name: title, cache_control }, field)]
+    return [...parts, located({ ...kind, url, name: title, cache_control }, field)]
   }
 
   #addAssistant(content: Text | OutputBlock[], at: number): void {
     const parts = Array.isArray(content)
-      ? restoreTurn(content.flatMap((block, index) => this.#output(block, at, index)))
+      ? restoreTurn(content.map((block, index) => this.#output(block, at, index)).filter((part) => part !== undefined))
       : content
     this.transcript.add({ role: 'assistant', content: parts }, at)
   }
 
-  #output(block: OutputBlock, at: number, index: number): EchoedPart | [] {
+  #output(block: OutputBlock, at: number, index: number): EchoedPart | undefined {
     switch (block.type) {
       case 'text':
         return { part: { type: 'text', text: block.text, cache_control: block.cache_control } }
@@ -121,10 +125,10 @@ export class MessagesHistory {
           arguments: new RawJson(String(block.input ?? '{}')),
           cache_control,
         } as const
-        return { part: this.transcript.place(call, `messages[${at}].content[${index}]`) }
+        return { part: located(call, `messages[${at}].content[${index}]`) }
       }
       default:
-        return []
+        return undefined
     }
   }
 }

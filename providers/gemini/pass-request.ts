@@ -39,9 +39,7 @@ function contentChanges(body: JsonBody, model: string): Changes {
   const changes: Changes = {}
   if (body.source('model')) changes.model = JSON.stringify(`models/${model.replace(/^models\//, '')}`)
   const contents = body.source('contents')
-  if (contents?.includes(CARRIER_MARK)) {
-    changes.contents = changeMarked(contents, CARRIER_MARK, withoutOurSignatures)
-  }
+  if (contents) changes.contents = changeMarked(contents, CARRIER_MARK, withoutOurSignatures)
   return changes
 }
 

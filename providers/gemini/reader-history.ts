@@ -1,20 +1,17 @@
-import { JsonSlice, RawJson } from '../core/building/json-bytes.js'
+import { JsonSlice, jsonBytes, RawJson } from '../core/building/json-bytes.js'
 import { dataUrl } from '../core/building/media.js'
 import type { RequestCall, RequestInput, RequestMedia, RequestText } from '../core/building/prompt-request.js'
 import { joinTexts, type Text } from '../core/building/text.js'
 import { type EchoedPart, isOurs, restoreTurn } from '../core/encoding/replay.js'
 import type { JsonObject } from '../core/json.js'
-import { JsonBody } from '../core/reading/json-body.js'
 import { untranslated } from '../core/reading/left-out.js'
-import { Places } from '../core/reading/places.js'
-import { Transcript } from '../core/reading/transcript.js'
+import { located, Transcript } from '../core/reading/transcript.js'
 import { invalid } from '../core/rejection.js'
 import { camelCase } from './reader-spelling.js'
-import { type GeminiContent, GeminiPart, type GeminiRequest } from './request-schema.js'
+import { type GeminiContent, GeminiPart, type GeminiRequest, RESPONSE_TEXT_KEYS } from './request-schema.js'
 
 /** What Google ran itself. No other provider can read it, and the answer's text stands without it. */
 const HOSTED_PARTS = ['executableCode', 'codeExecutionResult', 'toolCall', 'toolResponse']
-const RESPONSE_PLACES = Places.of({ text: ['output', 'error', 'result', 'content'] })
 const USER_ROLES = ['', 'user', 'function', 'tool']
 
 type FunctionResponse = NonNullable<GeminiPart['functionResponse']>
@@ -64,7 +61,7 @@ export class GeminiHistory {
         name,
         arguments: new RawJson(String(args ?? '{}')),
       }
-      return this.transcript.place(call, `contents[${at}].parts[${index}]`)
+      return located(call, `contents[${at}].parts[${index}]`)
     }
     const isHosted = Object.keys(part).some((key) => HOSTED_PARTS.includes(camelCase(key)))
     return isHosted ? undefined : this.#input(part, at, index)
@@ -101,7 +98,7 @@ export class GeminiHistory {
     const id = result.id && this.#open.has(result.id) ? result.id : this.#firstOpen(result.name ?? '')
     if (!id) throw invalid(`${field} answers no functionCall of the model's content before it`)
     this.#open.delete(id)
-    const { text, isError } = readResponse(result.response)
+    const { text, isError } = readResponse(result.response ?? {})
     const media = (result.parts ?? []).map((part, index) => {
       const found = this.#media(part, `${field}.parts[${index}]`)
       if (!found) throw invalid(`${field}.parts[${index}] needs inlineData or fileData`)
@@ -135,7 +132,7 @@ export class GeminiHistory {
     const url = inline ? joinTexts([dataUrl(inline.mimeType, ''), standardBase64(inline.data)]) : file?.fileUri
     if (!url) return undefined
     const { mimeType: mime, displayName: name } = inline ?? file ?? {}
-    return this.transcript.place({ type: mime?.startsWith('image/') ? 'image' : 'file', url, mime, name }, field)
+    return located({ type: mime?.startsWith('image/') ? 'image' : 'file', url, mime, name }, field)
   }
 }
 
@@ -147,15 +144,12 @@ function standardBase64(data: Text): Text {
 }
 
 /** A response is an object. Where that only wraps one text, other protocols get the text. */
-function readResponse(source: Buffer | null | undefined): { text: Text; isError: boolean } {
-  if (!source) return { text: '', isError: false }
-  const body = new JsonBody(source, RESPONSE_PLACES)
+function readResponse(response: JsonObject): { text: Text; isError: boolean } {
   // The AI SDK repeats the function's name in its response.
-  const keys = body.members.map(({ key }) => key).filter((key) => key !== 'name' || !body.source('content'))
-  const key = keys.length === 1 && RESPONSE_PLACES.under(keys[0] as string) ? keys[0] : undefined
-  const value = key && body.parse((response) => response as JsonObject)[key]
+  const keys = Object.keys(response).filter((key) => key !== 'name' || !('content' in response))
+  const value = keys.length === 1 && RESPONSE_TEXT_KEYS.includes(keys[0] as string) && response[keys[0] as string]
   const isText = typeof value === 'string' || value instanceof JsonSlice
-  return { text: isText ? value : source.toString(), isError: key === 'error' && value !== null }
+  return { text: isText ? value : jsonBytes(response).toString(), isError: keys[0] === 'error' && Boolean(value) }
 }
 
 /** Joins the neighbouring texts that were chunks of one. A carrier of ours ends its text. */

@@ -30,7 +30,7 @@ export const GeminiPart = Open({
     Open({
       id: OptionalString,
       name: OptionalString,
-      response: Nullish(RawObject),
+      response: OptionalObject,
       parts: Nullish(Type.Array(Open(media))),
     }),
   ),
@@ -86,15 +86,15 @@ export const GeminiRequest = Open({
   generationConfig: Nullish(GenerationConfig),
 })
 
-/** `normalize` makes each spelling the first, so a raw object must be known under all of them. */
-const CONTENTS = ['contents[]', 'contents', 'systemInstruction', 'system_instruction']
-const RAW_FIELDS = [
-  'functionCall.args',
-  'function_call.args',
-  'functionResponse.response',
-  'function_response.response',
-]
-const PARTS = CONTENTS.flatMap((content) => [`${content}.parts[]`, `${content}.parts`])
+/** A function's response that has only one of these keys is that text. */
+export const RESPONSE_TEXT_KEYS = ['output', 'error', 'result', 'content']
+
+/** `normalize` respells a request after the scan, so arguments must be cut out under every spelling that it takes. */
+const PARTS = ['contents[]', 'contents', 'systemInstruction', 'system_instruction'].flatMap((content) => [
+  `${content}.parts[]`,
+  `${content}.parts`,
+])
+const inParts = (...fields: string[]): string[] => PARTS.flatMap((part) => fields.map((field) => `${part}.${field}`))
 
 export const GEMINI_PLACES = Places.of({
   text: [
@@ -102,9 +102,14 @@ export const GEMINI_PLACES = Places.of({
     'contents[].parts[].text',
     'contents[].parts[].inlineData.data',
     'contents[].parts[].functionResponse.parts[].inlineData.data',
+    ...RESPONSE_TEXT_KEYS.map((key) => `contents[].parts[].functionResponse.response.${key}`),
   ],
-  exact: ['tools[].functionDeclarations[].parametersJsonSchema', 'generationConfig.responseJsonSchema'],
-  raw: PARTS.flatMap((part) => RAW_FIELDS.map((field) => `${part}.${field}`)),
+  raw: inParts('functionCall.args', 'function_call.args'),
+  exact: [
+    ...inParts('functionResponse.response', 'function_response.response'),
+    'tools[].functionDeclarations[].parametersJsonSchema',
+    'generationConfig.responseJsonSchema',
+  ],
 })
 
 export type GeminiPart = Static<typeof GeminiPart>

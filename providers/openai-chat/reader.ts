@@ -10,7 +10,7 @@ import type { Text } from '../core/building/text.js'
 import { restore } from '../core/encoding/replay.js'
 import type { JsonObject } from '../core/json.js'
 import type { RequestReader, Translated } from '../core/reading/api.js'
-import { Transcript } from '../core/reading/transcript.js'
+import { located, Transcript } from '../core/reading/transcript.js'
 import { invalid } from '../core/rejection.js'
 import { validator } from '../core/schema/validate.js'
 import { extraFor } from './extra-fields.js'
@@ -35,7 +35,7 @@ export const chatReader: RequestReader = {
 function translate(chat: ChatRequest): Translated {
   const { tool_choice: choice, response_format: format, reasoning_effort: effort } = chat
   const transcript = new Transcript('messages')
-  for (const [at, message] of chat.messages.entries()) transcript.add(toMessage(message, at, transcript), at)
+  for (const [at, message] of chat.messages.entries()) transcript.add(toMessage(message, at), at)
   const schema = format?.type === 'json_schema' ? format.json_schema : undefined
   const names = chat.max_completion_tokens ? COMPLETION_NAMES : NAMES
   const request: PromptRequest = {
@@ -71,42 +71,38 @@ function translate(chat: ChatRequest): Translated {
   return { request, leftOut: [], reply, extraFor: (target) => extraFor(chat, target) }
 }
 
-function toMessage(message: ChatMessage, at: number, transcript: Transcript): RequestMessage {
+function toMessage(message: ChatMessage, at: number): RequestMessage {
   const { cache_control } = message
   switch (message.role) {
     case 'system':
     case 'developer':
       return { role: 'system', content: message.content, name: message.name, cache_control }
     case 'user':
-      return { role: 'user', content: toInput(message.content, at, transcript), name: message.name, cache_control }
+      return { role: 'user', content: toInput(message.content, at), name: message.name, cache_control }
     case 'tool': {
-      const content = toInput(message.content ?? '', at, transcript)
+      const content = toInput(message.content ?? '', at)
       return { role: 'tool', tool_call_id: message.tool_call_id, content, cache_control }
     }
     case 'assistant':
-      return { role: 'assistant', content: toOutput(message, at, transcript), name: message.name, cache_control }
+      return { role: 'assistant', content: toOutput(message, at), name: message.name, cache_control }
   }
 }
 
-function toInput(content: Text | InputPart[], at: number, transcript: Transcript): Text | RequestInput[] {
+function toInput(content: Text | InputPart[], at: number): Text | RequestInput[] {
   if (!Array.isArray(content)) return content
   return content.map((part, index): RequestInput => {
     if (part.type === 'text') return part
     const { cache_control } = part
     const field = `messages[${at}].content[${index}].${part.type}`
     if (part.type === 'file') {
-      return transcript.place(
-        { type: 'file', url: part.file.file_data, name: part.file.filename, cache_control },
-        field,
-      )
+      return located({ type: 'file', url: part.file.file_data, name: part.file.filename, cache_control }, field)
     }
-    const image = typeof part.image_url === 'object' && 'url' in part.image_url ? part.image_url : undefined
-    const url = image?.url ?? (part.image_url as Text)
-    return transcript.place({ type: 'image', url, detail: image?.detail, cache_control }, field)
+    const { url, detail } = typeof part.image_url === 'string' ? { url: part.image_url } : part.image_url
+    return located({ type: 'image', url, detail, cache_control }, field)
   })
 }
 
-function toOutput(message: AssistantMessage, at: number, transcript: Transcript): RequestPart[] {
+function toOutput(message: AssistantMessage, at: number): RequestPart[] {
   const parts = speechOf(message)
   for (const [index, { id, function: call, extra_content, cache_control }] of (message.tool_calls ?? []).entries()) {
     const replay = extra_content && untagged({ extra_content })
@@ -118,7 +114,7 @@ function toOutput(message: AssistantMessage, at: number, transcript: Transcript)
       replay,
       cache_control,
     } as const
-    parts.push(transcript.place(part, `messages[${at}].tool_calls[${index}]`))
+    parts.push(located(part, `messages[${at}].tool_calls[${index}]`))
   }
   const { reasoning_content: text, reasoning_details } = message
   const packed = reasoning_details && unpackDetails(reasoning_details)

@@ -14,6 +14,7 @@ import {
   Verbosity,
 } from '../core/reading/schema.js'
 import { AnyObject, Nullish, OneOfTypes, Tagged, Words } from '../core/schema/kit.js'
+import { MediaUrl } from '../core/schema/messages.js'
 import { Effort, Request, Tool } from '../core/schema/request.js'
 
 const { Literal, Object: Open } = Type
@@ -25,7 +26,7 @@ const InputPart = Tagged('type', [
   TextPart,
   Open({
     type: Literal('image_url'),
-    image_url: OneOfTypes(Url, Open({ url: Url, detail: OptionalString })),
+    image_url: OneOfTypes(MediaUrl, Open({ url: Url, detail: OptionalString })),
     cache_control,
   }),
   Open({ type: Literal('file'), file: Open({ file_data: Url, filename: OptionalString }), cache_control }),

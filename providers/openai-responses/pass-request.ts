@@ -18,12 +18,10 @@ export const responsesPassing: Passing = {
   ],
   limitKeys: ['max_output_tokens'],
   changes(body, model) {
-    const changes = { model: JSON.stringify(model), stream: 'true' }
-    const given = body.source('input')
-    let input = given
-    if (input?.includes(CARRIER_MARK)) input = changeMarked(input, CARRIER_MARK, withoutOurReasoning)
-    if (input?.includes(ITEM_ID_MARK)) input = changeMarked(input, ITEM_ID_MARK, withoutOurId)
-    return input === given ? changes : { ...changes, input }
+    let input = body.source('input')
+    input &&= changeMarked(input, CARRIER_MARK, withoutOurReasoning)
+    input &&= changeMarked(input, ITEM_ID_MARK, withoutOurId)
+    return { model: JSON.stringify(model), stream: 'true', input }
   },
 }
 
@@ -56,7 +54,7 @@ export function missingItem(id: string): Error {
 export const itemReferences: NonNullable<RequestReader['references']> = {
   find(body) {
     const input = body.source('input')
-    if (!input?.includes(ITEM_ID_MARK)) return []
+    if (!input) return []
     const ids = new Set<string>()
     for (const { object } of markedObjects(input, ITEM_ID_MARK)) {
       const id = ourReferenceIn(object)

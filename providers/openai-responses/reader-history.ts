@@ -3,7 +3,7 @@ import type { RequestCall, RequestInput, RequestText } from '../core/building/pr
 import type { Text } from '../core/building/text.js'
 import { type EchoedPart, restoreTurn } from '../core/encoding/replay.js'
 import { CUSTOM_TOOL_INPUT } from '../core/encoding/reply.js'
-import { Transcript } from '../core/reading/transcript.js'
+import { located, Transcript } from '../core/reading/transcript.js'
 import { invalid } from '../core/rejection.js'
 import { missingItem } from './pass-request.js'
 import type { Toolbox } from './reader-tools.js'
@@ -96,7 +96,7 @@ export class ResponsesHistory {
 
   #addCall(id: string, name: string, args: Text, at: number): void {
     const call: RequestCall = { type: 'tool_call', id, name, arguments: args }
-    this.#answer.push({ part: this.transcript.place(call, `input[${at}]`) })
+    this.#answer.push({ part: located(call, `input[${at}]`) })
   }
 
   #addResult(tool_call_id: string, content: Text | RequestInput[], at: number): void {
@@ -122,7 +122,7 @@ export class ResponsesHistory {
         const needed = isImage ? 'image_url' : 'file_data or file_url'
         throw invalid(`${field} needs ${needed}: a file_id names what only OpenAI keeps, and cannot be translated`)
       }
-      return this.transcript.place(
+      return located(
         isImage ? { type: 'image', url, detail: part.detail } : { type: 'file', url, name: part.filename },
         field,
       )

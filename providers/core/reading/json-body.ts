@@ -8,8 +8,10 @@ import { type Child, type Span, scanJson } from './scanner.js'
 
 /** Stands for a cut during `JSON.parse`. No caller can know it, since it never leaves this file. */
 const MARK = randomUUID().slice(-12)
+/** No stand-in is as long as this. */
 const STAND_IN_LENGTH = 32
-const [OPEN_OBJECT, COLON] = Buffer.from('{:')
+const URL_START = /^"(data:|https:\\?\/\\?\/)/
+const [OPEN_OBJECT, QUOTE] = Buffer.from('{"')
 
 /** The JSON text of new values by key. `undefined` removes the key. */
 export type Changes = Record<string, Buffer | string | undefined>
@@ -80,11 +82,9 @@ export class JsonBody {
 
   #standIn(start: number, index: number): string {
     if (this.bytes[start] === OPEN_OBJECT) return `{"cut":${index}}`
-    const { bytes } = this
-    // Schemas check a URL's scheme, and base64 is most of a request that has an image.
-    const mayBeUrl = bytes[start + 5] === COLON || bytes[start + 6] === COLON
-    const scheme = mayBeUrl && /^"(data:|https:\\?\/\\?\/)/.exec(bytes.toString('latin1', start, start + 11))?.[1]
-    return `"${scheme || ''}${MARK}${index}"`
+    // Schemas check a URL's scheme, and a `data:` URL is most of a request that has an image.
+    const scheme = URL_START.exec(this.bytes.toString('latin1', start, start + 11))?.[1] ?? ''
+    return `"${scheme}${MARK}${index}"`
   }
 
   #restore(value: unknown, places: Places): unknown {
@@ -92,7 +92,7 @@ export class JsonBody {
       const at = value.length < STAND_IN_LENGTH ? value.indexOf(MARK) : -1
       if (at < 0) return value
       const { start, end } = this.#cuts[Number(value.slice(at + MARK.length))] as Span
-      if (places.isExact) return new RawJson(this.bytes.toString('latin1', start, end))
+      if (this.bytes[start] !== QUOTE) return new RawJson(this.bytes.toString('latin1', start, end))
       return new JsonSlice([this.bytes.subarray(start + 1, end - 1)])
     }
     if (Array.isArray(value)) {
@@ -103,7 +103,7 @@ export class JsonBody {
         const { start, end } = this.#cuts[value.cut as number] as Span
         return this.bytes.subarray(start, end)
       }
-      if (places.isExact) for (const key of Object.keys(value)) this.#restoreKey(value, key, places)
+      if (places.others) for (const key of Object.keys(value)) this.#restoreKey(value, key, places.under(key) as Places)
       else for (const inner of places.keys) this.#restoreKey(value, inner.key, inner.places)
     }
     return value

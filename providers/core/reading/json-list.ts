@@ -5,17 +5,19 @@ const [OPEN_LIST, COMMA] = Buffer.from('[,')
 
 /** The objects in a JSON list whose bytes hold `mark`. Any other JSON value has none. */
 export function* markedObjects(list: Buffer, mark: string): Generator<Span & { object: JsonBody }> {
-  if (list[0] !== OPEN_LIST) return
-  let markAt = list.indexOf(mark)
+  let markAt = list[0] === OPEN_LIST ? list.indexOf(mark) : -1
+  if (markAt < 0) return
   for (const { start, end } of scanJson(list).children) {
     if (markAt >= 0 && markAt < start) markAt = list.indexOf(mark, start)
     if (markAt >= 0 && markAt < end) yield { start, end, object: new JsonBody(list.subarray(start, end)) }
   }
 }
 
-/** The list in which `change` has replaced each of `markedObjects`, or removed it by returning `undefined`. */
+/**
+ * The list in which `change` has replaced each of `markedObjects`, or removed it by returning `undefined`. Without any,
+ * it is `list` itself.
+ */
 export function changeMarked(list: Buffer, mark: string, change: (object: JsonBody) => Buffer | undefined): Buffer {
-  if (list[0] !== OPEN_LIST) return list
   const kept: (Buffer | string)[] = []
   const keep = (elements: Buffer | undefined): void => {
     if (elements?.length) kept.push(kept.length > 0 ? ',' : '', elements)
@@ -26,6 +28,7 @@ export function changeMarked(list: Buffer, mark: string, change: (object: JsonBo
     keep(change(object))
     from = end
   }
+  if (from === 1) return list
   keep(withoutSeparators(list.subarray(from, -1)))
   return concat(['[', ...kept, ']'])
 }

@@ -10,42 +10,44 @@ export class Places {
   /** An integer that a double cannot hold becomes a `RawJson`, here and at any depth below. */
   isExact = false
   items: Places | undefined
+  /** For the keys that are not among `keys`. */
+  others: Places | undefined
   readonly keys: { key: string; places: Places }[] = []
 
   static of(paths: { text: string[]; raw?: string[]; exact?: string[] }): Places {
     const root = new Places()
     for (const path of paths.text) root.#add(path).isText = true
     for (const path of paths.raw ?? []) root.#add(path).isRaw = true
-    for (const path of paths.exact ?? []) root.#add(path).#makeExact()
+    const anywhere = new Places()
+    anywhere.#makeExact(anywhere)
+    for (const path of paths.exact ?? []) root.#add(path).#makeExact(anywhere)
     return root
   }
 
   under(key: string): Places | undefined {
-    return this.isExact ? this : this.keys.find((entry) => entry.key === key)?.places
+    return this.keys.find((entry) => entry.key === key)?.places ?? this.others
   }
 
   /** `under` for a key that has not been decoded. */
   underBytes(bytes: Buffer, start: number, end: number): Places | undefined {
-    if (this.isExact) return this
     for (const { key, places } of this.keys) {
       if (key.length !== end - start) continue
       let same = 0
       while (same < key.length && bytes[start + same] === key.charCodeAt(same)) same++
       if (same === key.length) return places
     }
-    return undefined
+    return this.others
   }
 
-  #makeExact(): void {
+  #makeExact(anywhere: Places): void {
     this.isExact = true
-    this.items = this
+    this.items = this.others = anywhere
+    for (const { places } of this.keys) places.#makeExact(anywhere)
   }
 
   #add(path: string): Places {
-    return path
-      .replaceAll('[]', '.[]')
-      .split('.')
-      .reduce((places: Places, step) => places.#step(step), this)
+    const steps = path.replaceAll('[]', '.[]').split('.')
+    return steps.reduce((places: Places, step) => places.#step(step), this)
   }
 
   #step(step: string): Places {

@@ -23,7 +23,7 @@ const PLUS = code('+')
 const DOT = code('.')
 const ZERO = code('0')
 const SPACE = code(' ')
-const U = code('u')
+const UNICODE_ESCAPE = (BACKSLASH << 8) | code('u')
 const END = -1
 
 const WORDS = new Map(['true', 'false', 'null'].map((word) => [code(word), word]))
@@ -31,6 +31,9 @@ const IS_ESCAPE = Uint8Array.from({ length: 256 }, (_, byte) => Number('"\\/bfnr
 const HEX_VALUE = Int8Array.from({ length: 256 }, (_, byte) =>
   '0123456789abcdef'.indexOf(String.fromCharCode(byte).toLowerCase()),
 )
+
+/** The value of the hex digit in a number's lowest byte, or -1. */
+const hex = (byte: number): number => HEX_VALUE[byte & 0xff] as number
 
 export interface Span {
   start: number
@@ -154,10 +157,13 @@ class Scanner implements Scan {
         }
         at += 4
       }
-      const byte = this.#byte(at)
+      let byte = this.#byte(at)
+      while (byte === BACKSLASH) {
+        at = this.#escape(at)
+        byte = this.#byte(at)
+      }
       if (byte === QUOTE) return at + 1
-      if (byte === BACKSLASH) at = this.#escape(at)
-      else if (byte >= SPACE) at++
+      if (byte >= SPACE) at++
       else
         throw this.expected(byte === END ? 'a closing quote' : 'an escape, such as \\n, for the control character', at)
     }
@@ -176,10 +182,9 @@ class Scanner implements Scan {
 
   /** The value of a `\uXXXX`, or a negative number for anything else. */
   #codeUnit(at: number): number {
-    const bytes = this.#bytes
-    if (at + 6 > bytes.length || bytes[at] !== BACKSLASH || bytes[at + 1] !== U) return -1
-    const digit = (offset: number): number => HEX_VALUE[bytes[at + offset] as number] as number
-    return (digit(2) << 12) | (digit(3) << 8) | (digit(4) << 4) | digit(5)
+    if (at + 6 > this.#bytes.length || this.#view.getUint16(at) !== UNICODE_ESCAPE) return -1
+    const digits = this.#view.getInt32(at + 2)
+    return (hex(digits >>> 24) << 12) | (hex(digits >>> 16) << 8) | (hex(digits >>> 8) << 4) | hex(digits)
   }
 
   #scalar(start: number): number {
