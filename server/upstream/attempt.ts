@@ -154,7 +154,9 @@ export class Attempt implements ExchangeListener, ResponseListener {
     this.#preparing?.abort()
     if (fault) this.#exchange?.abort()
     else this.#exchange?.drain()
-    this.#capture?.end(ENOUGH)
+    // The captured bytes alone would not reproduce a spent memory budget, or a bug.
+    if (fault?.reason === 'limit' || fault?.reason === 'internal') this.#capture?.fail(fault)
+    else this.#capture?.end(ENOUGH)
     this.#outcome = { verdict, fault, upstreamError: this.#reader?.errorBody() }
     if (this.#place && !this.#isSecondTry && fault?.facts.status === 401) void this.#reportAfterRereadingLogin()
     else this.#report()
