@@ -50,12 +50,12 @@ class AnthropicDecoder implements Decoder {
         this.facts.confirm('final')
         return
     }
-    if (this.facts.stop && this.#cutIndex !== undefined && !this.facts.has('cut-call')) this.facts.note('cut-message')
     // Relays may leave out message_stop. With every block closed, a clean end of the body stands in for it.
     if (this.facts.finality === 'announced' && this.#open.size === 0) this.facts.confirm('needs-clean-end')
   }
 
   finish(): void {
+    if (this.#cutIndex !== undefined && !this.facts.has('cut-call')) this.facts.note('cut-message')
     // A code-execution loop goes on only in its own container.
     const container = this.facts.details?.container
     if (container) this.answer.lastPart?.keep({ container })
