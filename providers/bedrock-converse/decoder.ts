@@ -77,15 +77,17 @@ class ConverseDecoder implements Decoder {
     if (!this.#started) throw violation('messageStop came before messageStart.')
     const word = string(json.stopReason, 'stopReason')
     const stop = this.facts.readStop(word, FINISHES)
-    // A short stop may come anywhere. Only text and reasoning, which nothing opens, may be left open by a finish.
-    for (const [at, block] of this.#blocks) {
-      if (!block || stop.meaning !== 'finished') continue
-      if (!block.isProse) throw violation('messageStop came inside a content block.')
-      block.close()
-      this.#blocks.set(at, null)
-    }
+    if (stop.meaning === 'finished' && !this.facts.stop) this.#closeProse()
     this.facts.addDetail('additionalModelResponseFields', json.additionalModelResponseFields)
     this.facts.stopped(stop, 'awaiting-usage')
+  }
+
+  /** A short stop may come anywhere, but a finish may leave open only text and reasoning, which nothing opens. */
+  #closeProse(): void {
+    for (const block of this.#blocks.values()) {
+      if (block && !block.isProse) throw violation('messageStop came inside a content block.')
+      block?.close()
+    }
   }
 }
 

@@ -3,7 +3,15 @@ import { RawJson } from '../core/building/json-bytes.js'
 import { checkLastRole, type Prompt } from '../core/building/prompt.js'
 import type { Cacheable } from '../core/building/prompt-request.js'
 import { isBlank, joinTexts, type Text } from '../core/building/text.js'
-import { flaggedParts, type Input, type Output, type ToolResult, type Turn, textOf } from '../core/building/turns.js'
+import {
+  flaggedParts,
+  type Input,
+  mediaOf,
+  type Output,
+  type ToolResult,
+  type Turn,
+  textOf,
+} from '../core/building/turns.js'
 import type { Family } from './families.js'
 import { MediaBlocks } from './media.js'
 import { replayedBlock, withoutUnanswered } from './replay.js'
@@ -13,6 +21,7 @@ import type { Block } from './wire.js'
 const OPENING = '(The conversation begins.)'
 const ACKNOWLEDGEMENT = 'OK.'
 const NO_OUTPUT = '(No output.)'
+const MOVED = '(See below.)'
 const ATTACHED = '(See the attached document.)'
 
 interface Message {
@@ -113,8 +122,7 @@ class MessageList {
       else if (block) moved.push(block)
     }
     if (!offersTools) return { text: joinTexts([`[The result of ${call.name}]\n`, textOf(parts)]) }
-    if (content.length === 0)
-      content.push({ text: parts.some((part) => part.type !== 'text') ? '(See below.)' : NO_OUTPUT })
+    if (content.length === 0) content.push({ text: mediaOf(parts).length > 0 ? MOVED : NO_OUTPUT })
     return { toolResult: { toolUseId: call.id, content, status: hasStatus ? 'error' : undefined } }
   }
 
