@@ -4,10 +4,8 @@ export const PACE_MS = 20
 
 export interface Answer {
   parts(): ScriptPart[]
-  /** Without one, the whole answer is one write. `held` stops for ever after the first delta. */
-  delivery?: 'paced' | 'held' | 'chunk per delta'
-  /** For what the demo cannot spell. */
-  rewrite?(frame: string): string
+  /** Without one, the whole answer is one write. `held` stops for ever after the first delta, and `endless` repeats the second. */
+  delivery?: 'paced' | 'held' | 'endless' | 'chunk per delta'
 }
 
 const ENGLISH =
@@ -29,8 +27,8 @@ export const ANSWERS: Record<string, Answer> = {
   'bench-burst-10x': { parts: text(40_000) },
   'bench-chunked': { parts: text(4000), delivery: 'chunk per delta' },
   'bench-held': { parts: text(20), delivery: 'held' },
+  'bench-runaway': { parts: text(2, ['word '.repeat(20_000)]), delivery: 'endless' },
   'bench-cjk': { parts: text(4000, CJK) },
-  'bench-reasoning': { parts: () => [{ type: 'reasoning', deltas: deltas(4000) }] },
   'bench-tool': {
     parts: () => [
       {
@@ -40,10 +38,6 @@ export const ANSWERS: Record<string, Answer> = {
         deltas: ['{"text":"', ...deltas(3998, [' let', ' x', ' =', ' 1;\\n']), '"}'],
       },
     ],
-  },
-  'bench-image': {
-    parts: () => [{ type: 'text', deltas: ['iVBO'.repeat(5e6)] }],
-    rewrite: (frame) => frame.replace(/"text":("iVBO\w*")/, '"inlineData":{"mimeType":"image/png","data":$1}'),
   },
 }
 

@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import { type AddressInfo, connect, createServer } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
+import { TLS } from './scratch.js'
 import type { Sample } from './servers/probe.js'
 
 export const built = (path: string): string => fileURLToPath(new URL(path, import.meta.url))
@@ -12,13 +13,22 @@ export class Child {
   private constructor(
     private readonly process: ChildProcess,
     readonly url: string,
+    /** When it was spawned, on the `performance.now` clock. */
+    readonly spawnedAt: number,
   ) {}
 
-  static async start(args: (port: number) => string[]): Promise<Child> {
+  static async start(args: (port: number) => string[], scheme = 'http'): Promise<Child> {
     const port = await freePort()
     const flags = ['--expose-gc', '--import', new URL('servers/probe.js', import.meta.url).href]
-    const env = { NODE_ENV: 'production', BENCH_KEY: 'sk-bench-0123456789', NODE_OPTIONS: process.env.NODE_OPTIONS }
-    const child = spawn(process.execPath, [...flags, ...args(port)], {
+    const env = {
+      NODE_ENV: 'production',
+      BENCH_KEY: 'sk-bench-0123456789',
+      NODE_OPTIONS: process.env.NODE_OPTIONS,
+      NODE_EXTRA_CA_CERTS: TLS.cert,
+    }
+    const command = [...flags, ...args(port)]
+    const spawnedAt = performance.now()
+    const child = spawn(process.execPath, command, {
       env,
       stdio: ['ignore', 'pipe', 'ignore', 'ipc'],
     })
@@ -28,13 +38,17 @@ export class Child {
       if (child.exitCode !== null) throw new Error(`${args(port).join(' ')} exited`)
       await sleep(2)
     }
-    return new Child(child, `http://127.0.0.1:${port}`)
+    return new Child(child, `${scheme}://127.0.0.1:${port}`, spawnedAt)
   }
 
   /** `collect` runs the garbage collector first. */
   async sample(collect = false): Promise<Sample> {
     this.process.send(collect)
     return (await once(this.process, 'message'))[0]
+  }
+
+  signal(name: NodeJS.Signals): void {
+    this.process.kill(name)
   }
 
   async stop(): Promise<void> {
@@ -44,7 +58,7 @@ export class Child {
 }
 
 export function startMock(): Promise<Child> {
-  return Child.start((port) => [built('servers/mock.js'), String(port)])
+  return Child.start((port) => [built('servers/mock.js'), String(port), TLS.key, TLS.cert], 'https')
 }
 
 async function freePort(): Promise<number> {

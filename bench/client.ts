@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { Pool } from 'undici'
 import { dig, tryParse } from '../providers/core/json.js'
 import { SseParser } from '../sse/parser.js'
@@ -6,14 +7,15 @@ export interface Outgoing {
   path: string
   headers: Record<string, string>
   body: Buffer
+  /** Each call gets an Idempotency-Key of its own. */
+  keyed?: boolean
 }
 
 export interface Reply {
+  status: number
   /** The deltas joined, in whichever format they came. */
   text: string
   firstDeltaMs: number
-  /** The waits between deltas. */
-  gapsMs: number[]
   /** The `type` of each frame that holds a verdict. */
   verdicts: unknown[]
 }
@@ -26,20 +28,17 @@ export class Client {
   }
 
   /** `onFirstDelta` gets a function that cancels the call. */
-  call(outgoing: Outgoing, onFirstDelta?: (cancel: () => void) => void): Promise<Reply> {
+  call({ path, headers, body, keyed }: Outgoing, onFirstDelta?: (cancel: () => void) => void): Promise<Reply> {
     return new Promise((resolve, reject) => {
-      const reply: Reply = { text: '', firstDeltaMs: 0, gapsMs: [], verdicts: [] }
+      const reply: Reply = { status: 0, text: '', firstDeltaMs: 0, verdicts: [] }
       let cancel = (): void => {}
-      let heardAt = performance.now()
+      const startedAt = performance.now()
       const take = (json: unknown): void => {
         if (dig(json, 'evidence')) reply.verdicts.push(dig(json, 'type'))
         const text = textIn(json, plain !== undefined)
         if (!text) return
-        const waited = performance.now() - heardAt
-        heardAt += waited
-        if (reply.text) reply.gapsMs.push(waited)
-        else {
-          reply.firstDeltaMs = waited
+        if (!reply.text) {
+          reply.firstDeltaMs = performance.now() - startedAt
           onFirstDelta?.(cancel)
         }
         reply.text += text
@@ -47,12 +46,13 @@ export class Client {
       const parser = new SseParser(({ data }) => take(tryParse(data)))
       let plain: Buffer[] | undefined
       this.#pool.dispatch(
-        { method: 'POST', ...outgoing },
+        { method: 'POST', path, headers: keyed ? { ...headers, 'idempotency-key': randomUUID() } : headers, body },
         {
           onRequestStart(controller) {
             cancel = () => controller.abort(new Error('cancelled'))
           },
-          onResponseStart(_controller, _status, headers) {
+          onResponseStart(_controller, status, headers) {
+            reply.status = status
             if (headers['content-type']?.includes('json')) plain = []
           },
           onResponseData: (_, chunk) => (plain ? plain.push(chunk) : parser.push(chunk)),
@@ -76,20 +76,24 @@ interface Spelling {
   type?: string
   text?: string
   delta?: string | { text?: string }
-  message?: { content: { text?: string; url?: string }[] }
+  message?: { content: { text?: string }[] }
+  content?: { text?: string }[]
+  output?: { content?: { text?: string }[] }[]
   choices?: { delta?: { content?: string }; message?: { content?: string } }[]
   candidates?: { content?: { parts?: { text?: string }[] } }[]
 }
 
 function textIn(json: unknown, isWhole: boolean): string | undefined {
-  const { type, text, delta, message, choices, candidates } = (json ?? {}) as Spelling
-  if (isWhole) return message?.content[0]?.text ?? choices?.[0]?.message?.content
+  const { type, text, delta, message, content, output, choices, candidates } = (json ?? {}) as Spelling
+  if (isWhole) {
+    const parts = message?.content ?? content ?? output?.[0]?.content ?? candidates?.[0]?.content?.parts
+    return parts?.[0]?.text ?? choices?.[0]?.message?.content
+  }
   if (type?.endsWith('.done')) return undefined
   return (
     text ??
     (typeof delta === 'string' ? delta : delta?.text) ??
     choices?.[0]?.delta?.content ??
-    candidates?.[0]?.content?.parts?.[0]?.text ??
-    message?.content?.[0]?.url?.split(',')[1]
+    candidates?.[0]?.content?.parts?.[0]?.text
   )
 }

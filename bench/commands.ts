@@ -3,14 +3,14 @@ import { execFileSync } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { WIRE_FORMATS } from '../server/demo/wire/index.js'
+import { framesOf } from '../server/demo/script.js'
 import { built, Child } from './child.js'
-import { SCRATCH } from './contenders.js'
 import { percentile } from './measure.js'
+import { SCRATCH } from './scratch.js'
 import { figure, printHead, printMachine, printRow } from './table.js'
 
 const MAIN = built('../cli/main.js')
-const CHAT_FRAME_BYTES = 312
+const CHAT_FRAME_BYTES = 169
 
 async function printMedian(name: string, runs: number, measure: () => number | Promise<number>): Promise<void> {
   const results: number[] = []
@@ -32,9 +32,9 @@ async function whileServing(measure: (daemon: Child, startedAt: number) => Promi
 
 function savedStream(megabytes: number): string {
   const deltas = Array<string>(Math.round((megabytes * 1e6) / CHAT_FRAME_BYTES)).fill(' word')
-  const frames = WIRE_FORMATS['openai-chat'].frames({ model: 'm', parts: [{ type: 'text', deltas }], stop: 'finished' })
+  const frames = framesOf('openai-chat', { model: 'm', parts: [{ type: 'text', deltas }], stop: 'finished' })
   const file = join(SCRATCH, 'saved.sse')
-  writeFileSync(file, frames.map(({ text }) => text).join(''))
+  writeFileSync(file, Buffer.concat(frames.map(({ bytes }) => bytes)))
   return file
 }
 
@@ -43,6 +43,7 @@ printHead('Command', 'Median')
 await printMedian('Node alone, ms', 9, () => timeCommand('-e', ''))
 await printMedian('`--help`, ms', 9, () => timeCommand(MAIN, '--help'))
 await printMedian('`check`, ms', 9, () => timeCommand(MAIN, 'check'))
+await printMedian('`run` of `node -e ""`, ms', 9, () => timeCommand(MAIN, 'run', '--', process.execPath, '-e', ''))
 await printMedian('`serve` until it listens, ms', 9, () => whileServing(async (_, at) => performance.now() - at))
 await printMedian('`serve` idle for 15 s, resident MB', 3, () =>
   whileServing(async (daemon) => (await sleep(15_000).then(() => daemon.sample())).rss / 1e6),

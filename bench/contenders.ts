@@ -1,21 +1,19 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { randomUUID } from 'node:crypto'
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { PROTOCOLS } from '../providers/protocols.js'
-import { WIRE_FORMATS, type WireName } from '../server/demo/wire/index.js'
+import type { ApiName } from '../providers/core/reading/api.js'
+import { WIRE_NAMES, type WireName } from '../server/demo/formats.js'
 import { built, Child } from './child.js'
 import type { Outgoing } from './client.js'
 import type { Prompt } from './prompts.js'
+import { requestIn } from './requests.js'
+import { SCRATCH } from './scratch.js'
 
-export const WIRE_NAMES = Object.keys(WIRE_FORMATS) as WireName[]
-
-/** This run's files. The peers are installed here too, unless BENCH_PEERS names a folder to keep them in. */
-export const SCRATCH = mkdtempSync(join(tmpdir(), 'lastword-bench-'))
-process.on('exit', () => rmSync(SCRATCH, { recursive: true, force: true }))
+/** The peers are installed for each run, unless BENCH_PEERS names a folder to keep them in. */
 const PEERS = process.env.BENCH_PEERS ?? join(SCRATCH, 'peers')
 
-export const PEER_VERSIONS = {
+const PEER_VERSIONS = {
   '@portkey-ai/gateway': '1.15.2',
   ai: '6.0.347',
   '@ai-sdk/openai': '3.0.141',
@@ -25,9 +23,12 @@ export const PEER_VERSIONS = {
 }
 
 export interface Setting {
+  /** The upstream's. */
   protocol: WireName
   /** The mock's URL. */
   upstream: string
+  /** The caller's API, where the contender has it. */
+  api: ApiName
 }
 
 export interface Contender {
@@ -35,65 +36,71 @@ export interface Contender {
   request(setting: Setting, model: string, prompt: Prompt): Outgoing
 }
 
-const MAX_TOKENS = 4096
-const post = (path: string, body: object, headers = {}): Outgoing => ({
-  path,
-  headers: { 'content-type': 'application/json', ...headers },
-  body: Buffer.from(JSON.stringify(body)),
-})
+interface Variant {
+  config?: object
+  nodeFlags?: string[]
+  stream?: boolean
+  /** Each call gets an Idempotency-Key. */
+  keyed?: boolean
+}
 
-export function lastword(path = '/v1/stream', fields: object = {}, config: object = {}): Contender {
+export function lastword({ config, nodeFlags = [], stream, keyed }: Variant = {}): Contender {
   return {
-    start({ upstream }) {
-      const file = join(SCRATCH, 'lastword.yaml')
-      const api_key_env = 'BENCH_KEY'
-      const upstreams = Object.fromEntries(
-        WIRE_NAMES.map((protocol) => [protocol, { protocol, base_url: upstream, api_key_env }]),
-      )
+    start({ upstream: base_url }) {
+      const file = join(SCRATCH, `${randomUUID()}.yaml`)
+      const entry = (protocol: WireName): object => {
+        const server = protocol === 'bedrock-converse' ? { dialect: 'bedrock', region: 'us-east-1' } : { protocol }
+        return { ...server, base_url, api_key_env: 'BENCH_KEY' }
+      }
+      const upstreams = Object.fromEntries(WIRE_NAMES.map((protocol) => [protocol, entry(protocol)]))
       writeFileSync(file, JSON.stringify({ upstreams, ...config }))
-      return Child.start((port) => [built('../cli/main.js'), 'serve', '--config', file, '--port', String(port)])
+      return Child.start((port) => [
+        ...nodeFlags,
+        built('../cli/main.js'),
+        'serve',
+        '--config',
+        file,
+        '--port',
+        String(port),
+      ])
     },
-    request: ({ protocol }, model, prompt) =>
-      post(path, { model: `${protocol}/${model}`, max_tokens: MAX_TOKENS, ...fields, ...prompt }),
+    request: ({ protocol, api }, model, prompt) => ({
+      ...requestIn(api, `${protocol}/${model}`, prompt, stream),
+      keyed,
+    }),
   }
 }
 
 const floor: Contender = {
   start: ({ upstream }) => Child.start((port) => [built('servers/floor.js'), String(port), upstream]),
-  request: ({ protocol }, model, prompt) => post(PROTOCOLS[protocol].path(model), { model, ...prompt }),
+  request: ({ protocol }, model, prompt) => requestIn(protocol as ApiName, model, prompt),
 }
 
-const PORTKEY_PROVIDERS = {
-  'openai-chat': 'openai',
-  'openai-responses': 'openai',
-  anthropic: 'anthropic',
-  gemini: 'vertex-ai',
-}
+const PORTKEY_PROVIDERS: Partial<Record<WireName, string>> = { anthropic: 'anthropic', gemini: 'vertex-ai' }
 
 const portkey: Contender = {
-  start: () =>
-    Child.start((port) => [
-      join(peers(), 'node_modules/@portkey-ai/gateway/build/start-server.js'),
-      `--port=${port}`,
-      '--headless',
-    ]),
-  request({ protocol, upstream }, model, { messages }) {
+  start() {
+    const server = join(peers(), 'node_modules/@portkey-ai/gateway/build/start-server.js')
+    return Child.start((port) => [server, `--port=${port}`, '--headless'])
+  },
+  request({ protocol, upstream, api }, model, prompt) {
     const headers = {
+      'content-type': 'application/json',
       authorization: 'Bearer key',
-      'x-portkey-provider': PORTKEY_PROVIDERS[protocol],
+      'x-portkey-provider': PORTKEY_PROVIDERS[protocol] ?? 'openai',
       'x-portkey-custom-host': `${upstream}/v1`,
       ...(protocol === 'gemini' && { 'x-portkey-vertex-project-id': 'bench', 'x-portkey-vertex-region': 'bench' }),
     }
-    return protocol === 'openai-responses'
-      ? post('/v1/responses', { model, stream: true, max_output_tokens: MAX_TOKENS, input: messages }, headers)
-      : post('/v1/chat/completions', { model, stream: true, max_tokens: MAX_TOKENS, messages }, headers)
+    // Portkey reaches a Responses server through its Responses route alone.
+    const route = protocol === 'openai-responses' ? protocol : api === 'anthropic' ? api : 'openai-chat'
+    return { ...requestIn(route, model, prompt), headers }
   },
 }
 
 const aiSdk: Contender = {
   start: ({ upstream, protocol }) =>
     Child.start((port) => [built('servers/ai-sdk.js'), String(port), upstream, protocol, peers()]),
-  request: (_, model, prompt) => post('/', { model, max_tokens: MAX_TOKENS, ...prompt }),
+  request: (_, model, prompt) => requestIn('native', model, prompt),
 }
 
 export const CONTENDERS: Record<string, Contender> = { lastword: lastword(), floor, portkey, 'ai-sdk': aiSdk }

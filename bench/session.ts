@@ -37,7 +37,7 @@ export class Session {
         do {
           const reply = await this.client.call(outgoing)
           if (reply.text !== expected)
-            throw new Error(`${model}: got ${reply.text.length} of ${expected.length} characters`)
+            throw new Error(`${model}: status ${reply.status}, ${reply.text.length} of ${expected.length} characters`)
           replies.push({ ...reply, text: '' })
         } while (performance.now() < end)
       }

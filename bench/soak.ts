@@ -1,12 +1,12 @@
-// Many streams, then many faults and cancellations. Nothing may be wrong or left over: npm run soak
+// Many streams, and beside them faults, cancellations, rejoins and reloads. Nothing may be wrong or left over: npm run soak
 import assert from 'node:assert/strict'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Verdict } from '../providers/core/schema/events.js'
-import type { WireName } from '../server/demo/wire/index.js'
+import { WIRE_NAMES, type WireName } from '../server/demo/formats.js'
 import { startMock } from './child.js'
-import { Client } from './client.js'
-import { lastword, WIRE_NAMES } from './contenders.js'
-import { SHORT } from './prompts.js'
+import { Client, type Outgoing, type Reply } from './client.js'
+import { lastword } from './contenders.js'
+import { type Prompt, SHORT } from './prompts.js'
 import type { Sample } from './servers/probe.js'
 import { Session } from './session.js'
 import { figure, printHead, printMachine, printRow } from './table.js'
@@ -16,8 +16,11 @@ const CALLS = 100_000
 const AT_ONCE = 500
 const WARM_UP_CALLS = 10_000
 const CANCEL_EVERY = 7
-/** Idle connections are gone after two sweeps. */
-const SETTLE_MS = 65_000
+const REJOIN_EVERY = 13
+/** Longer than idle connections and kept replies last. */
+const SETTLE_MS = 70_000
+const KEEP_SECONDS = 20
+const RELOAD_MS = 100
 /** Compiled code, and tables that keep their size once they have grown. */
 const HEAP_SLACK_BYTES = 3e6
 
@@ -35,27 +38,34 @@ const VERDICTS: [model: string, expected: Verdict['type']][] = [
   ['rate-limit', 'failed'],
 ]
 
-/** Returns how many of the calls it cancelled. */
-async function callMixed({ child, contender, setting }: Session, calls: number): Promise<number> {
+let turns = 0
+
+/** Returns how many of the calls it cancelled, and how many it left and came back to. */
+async function callMixed({ child, contender, setting }: Session, calls: number): Promise<Record<string, number>> {
   const client = new Client(child.url)
-  let started = 0
-  let cancelled = 0
+  const counts = { cancelled: 0, rejoined: 0 }
+  const last = turns + calls
+  const leave = (outgoing: Outgoing): Promise<Reply | void> =>
+    client.call(outgoing, (cancel) => cancel()).catch((error) => assert.equal(error.message, 'cancelled'))
   const caller = async (): Promise<void> => {
-    while (started < calls) {
-      const turn = started++
+    while (turns < last) {
+      const turn = turns++
       const [model, expected] = VERDICTS[turn % VERDICTS.length] as (typeof VERDICTS)[number]
       const protocol = WIRE_NAMES[turn % WIRE_NAMES.length] as WireName
-      const outgoing = contender.request({ ...setting, protocol }, model, SHORT)
-      const reply = await client
-        .call(outgoing, turn % CANCEL_EVERY === 0 ? (cancel) => cancel() : undefined)
-        .catch((error) => assert.equal(error.message, 'cancelled'))
+      const rejoins = turn % REJOIN_EVERY === 0
+      // The mock refuses to generate such a prompt twice.
+      const prompt: Prompt = rejoins ? { turns: [{ role: 'user', text: `once-${turn}` }] } : SHORT
+      const outgoing = contender.request({ ...setting, protocol }, model, prompt)
+      if (rejoins) outgoing.headers['idempotency-key'] = String(turn)
+      let reply = await (rejoins || turn % CANCEL_EVERY === 0 ? leave(outgoing) : client.call(outgoing))
+      if (!reply) counts[rejoins ? 'rejoined' : 'cancelled']++
+      if (!reply && rejoins) reply = await client.call(outgoing)
       if (reply) assert.deepEqual(reply.verdicts, [expected], `${protocol}/${model}`)
-      else cancelled++
     }
   }
   await Promise.all(Array.from({ length: AT_ONCE }, caller))
   await client.close()
-  return cancelled
+  return counts
 }
 
 async function look({ child }: Session, moment: string): Promise<Sample> {
@@ -71,8 +81,9 @@ async function soak(session: Session): Promise<void> {
   const before = await look(session, 'Warm and idle')
   const cancels = await session.hold(HELD)
   await look(session, `${HELD} streams open`)
-  const cancelled = await callMixed(session, CALLS)
-  await look(session, `Beside them ${CALLS} calls, ${cancelled} cancelled`)
+  const reloads = setInterval(() => session.child.signal('SIGHUP'), RELOAD_MS)
+  const { cancelled, rejoined } = await callMixed(session, CALLS).finally(() => clearInterval(reloads))
+  await look(session, `Beside them ${CALLS} calls, ${cancelled} cancelled, ${rejoined} rejoined`)
   for (const cancel of cancels) cancel()
   await session.client.close()
   await sleep(SETTLE_MS)
@@ -82,6 +93,7 @@ async function soak(session: Session): Promise<void> {
   assert.equal(after.timers, before.timers, 'timers')
   assert.ok(after.heap < before.heap + HEAP_SLACK_BYTES, 'heap')
   const metrics = await (await fetch(`${session.child.url}/metrics`)).text()
+  assert.match(metrics, /^lastword_memory\w* 0$/m, 'the memory budget')
   const counted = [...metrics.matchAll(/^lastword_calls_total.* (\d+)$/gm)].reduce((sum, [, n]) => sum + Number(n), 0)
   assert.equal(counted, WARM_UP_CALLS + HELD + CALLS, 'calls in the metrics')
   console.log('\nEvery call that was not cancelled got its one right verdict, and nothing was left over.')
@@ -90,5 +102,9 @@ async function soak(session: Session): Promise<void> {
 const mock = await startMock()
 printMachine()
 printHead('Moment', 'Descriptors', 'Timers', 'Heap, MB', 'Resident, MB')
-const session = await Session.start(lastword(), { protocol: 'anthropic', upstream: mock.url })
+const session = await Session.start(lastword({ config: { keep_seconds: KEEP_SECONDS } }), {
+  api: 'native',
+  protocol: 'anthropic',
+  upstream: mock.url,
+})
 await soak(session).finally(() => Promise.all([session.stop(), mock.stop()]))

@@ -1,87 +1,82 @@
-// Everything else that callers use, small and large: npm run bench:wide -- [--protocol P] [--work TEXT]
+// Every route and feature, small and large: npm run bench:wide -- [--protocol COLUMN] [--work TEXT]
 import { join } from 'node:path'
-import type { WireName } from '../server/demo/wire/index.js'
 import { startMock } from './child.js'
-import { type Contender, lastword, SCRATCH, WIRE_NAMES } from './contenders.js'
-import { compare, cpu, delayMs, type Measure, memoryPerStream, peakMemory } from './measure.js'
-import { history, image, type Prompt, toolbox, toolLoop } from './prompts.js'
+import { type Contender, lastword, type Setting } from './contenders.js'
+import { compare, cpu, type Measure, memoryPerStream, pagePoll } from './measure.js'
+import { agentTurn, image, type Prompt, shortMessages, toolbox } from './prompts.js'
+import { SCRATCH } from './scratch.js'
 import { figure, printHead, printMachine, printRow, wanted } from './table.js'
 
-type Row = [name: string, measure: Measure, contender?: Contender]
+/** The caller's API and the upstream's protocol. Where they are the same, the request is passed through. */
+const PATHS: Record<string, Omit<Setting, 'upstream'>> = {
+  'native→Chat': { api: 'native', protocol: 'openai-chat' },
+  'native→Converse': { api: 'native', protocol: 'bedrock-converse' },
+  'Chat→Messages': { api: 'openai-chat', protocol: 'anthropic' },
+  'Messages→Responses': { api: 'anthropic', protocol: 'openai-responses' },
+  'Responses→Gemini': { api: 'openai-responses', protocol: 'gemini' },
+  'Gemini→Chat': { api: 'gemini', protocol: 'openai-chat' },
+  'Messages passed': { api: 'anthropic', protocol: 'anthropic' },
+  'Responses passed': { api: 'openai-responses', protocol: 'openai-responses' },
+  'Gemini passed': { api: 'gemini', protocol: 'gemini' },
+}
 
-const COMPATIBLE = lastword('/v1/chat/completions', { stream: true })
-const UNSTREAMED = lastword('/v1/stream', { stream: false })
-const CAPTURING = lastword('/v1/stream', {}, { capture: join(SCRATCH, 'capture.jsonl') })
+interface Row {
+  name: string
+  measure(): Measure
+  contender?: Contender
+  /** For work that does not depend on the route. */
+  only?: string
+}
 
-const call = cpu({ atOnce: 16 })
-const delta = (model: string, deltas = 4000): Measure => cpu({ model }, deltas)
-const large = (prompt: Prompt | ((origin: string) => Prompt)): Measure => cpu({ prompt }, 1000)
-const turns = (count: number): Measure => large((origin) => toolLoop(count, origin))
+const UNSTREAMED = lastword({ stream: false })
+const KEYED = lastword({ keyed: true })
+const CAPTURING = lastword({ config: { capture: join(SCRATCH, 'capture.jsonl') } })
+const only = 'native→Chat'
 
-/** The rows of a group are measured in turns, so that they can be compared. */
-const GROUPS: { rows: Row[]; only?: WireName }[] = [
-  {
-    rows: [
-      ['Short call, µs', call],
-      ['Short call, OpenAI route, µs', call, COMPATIBLE],
-      ['Short call, `stream: false`, µs', call, UNSTREAMED],
-      ['Short call, capture on, µs', call, CAPTURING],
-    ],
-  },
-  {
-    rows: [
-      ['Burst delta, µs', delta('bench-burst')],
-      ['Burst delta, OpenAI route, µs', delta('bench-burst'), COMPATIBLE],
-      ['Burst delta, `stream: false`, µs', delta('bench-burst'), UNSTREAMED],
-      ['Burst delta, capture on, µs', delta('bench-burst'), CAPTURING],
-      ['Burst delta, of 40,000, µs', delta('bench-burst-10x', 40_000)],
-      ['Burst delta, an HTTP chunk each, µs', delta('bench-chunked')],
-      ['Burst delta, CJK and emoji, µs', delta('bench-cjk')],
-      ['Burst delta, reasoning, µs', delta('bench-reasoning')],
-      ['Burst delta, tool arguments, µs', delta('bench-tool')],
-    ],
-  },
-  {
-    rows: [
-      ['1 MB prompt, ms', large(history(400))],
-      ['1 MB prompt, OpenAI route, ms', large(history(400)), COMPATIBLE],
-      ['10 MB prompt, ms', large(history(4000))],
-      ['500 tool turns with replay data, ms', turns(500)],
-      ['5,000 tool turns with replay data, ms', turns(5000)],
-      ['100 tools, ms', large(toolbox(100))],
-      ['1,000 tools, ms', large(toolbox(1000))],
-      ['2 MB image in, ms', large(image(2e6))],
-      ['20 MB image in, ms', large(image(20e6))],
-    ],
-  },
-  { rows: [['20 MB image out, ms', cpu({ model: 'bench-image' }, 1000)]], only: 'gemini' },
-  {
-    rows: [
-      ['1 MB prompt, peak MB', peakMemory(history(400))],
-      ['10 MB prompt, peak MB', peakMemory(history(4000))],
-      ['1 MB prompt, KB per open stream', memoryPerStream(history(400))],
-    ],
-  },
-  {
-    rows: [
-      ['p99 delay of a delta, ms', delayMs()],
-      ['p99 delay beside 20 MB requests, ms', delayMs(image(20e6))],
-    ],
-  },
+const call = (): Measure => cpu({ atOnce: 16 })
+const delta =
+  (model: string, deltas = 4000) =>
+  (): Measure =>
+    cpu({ model }, deltas)
+const large = (prompt: () => Prompt) => (): Measure => cpu({ prompt: prompt() }, 1000)
+
+const ROWS: Row[] = [
+  { name: 'Short call, µs', measure: call },
+  { name: 'Short call without streaming, µs', measure: call, contender: UNSTREAMED },
+  { name: 'Short call with a key, µs', measure: call, contender: KEYED },
+  { name: 'Short call, capture on, µs', measure: call, contender: CAPTURING, only },
+  { name: 'Burst delta, µs', measure: delta('bench-burst') },
+  { name: 'Burst delta of 40,000, µs', measure: delta('bench-burst-10x', 40_000) },
+  { name: 'Burst delta without streaming, µs', measure: delta('bench-burst'), contender: UNSTREAMED },
+  { name: 'Burst delta with a key, µs', measure: delta('bench-burst'), contender: KEYED },
+  { name: 'Burst delta, an HTTP chunk each, µs', measure: delta('bench-chunked'), only },
+  { name: 'Burst delta, CJK and emoji, µs', measure: delta('bench-cjk'), only },
+  { name: 'Burst delta, tool arguments, µs', measure: delta('bench-tool'), only },
+  { name: "Agent's turn of 100 KB, ms", measure: large(() => agentTurn(1e5)) },
+  { name: "Agent's turn of 1 MB, ms", measure: large(() => agentTurn(1e6)) },
+  { name: "Agent's turn of 1 MB, escaped, ms", measure: large(() => ({ ...agentTurn(1e6), escapes: true })) },
+  { name: "Agent's turn of 10 MB, ms", measure: large(() => agentTurn(1e7)) },
+  { name: 'Short messages, 1 MB, ms', measure: large(() => shortMessages(1e6)) },
+  { name: 'Short messages, 10 MB, ms', measure: large(() => shortMessages(1e7)) },
+  { name: '1,000 tools, ms', measure: large(() => toolbox(1000)) },
+  { name: '20 MB image in, ms', measure: large(() => image(20e6)) },
+  { name: 'Further open stream with a 1 MB prompt, KB', measure: () => memoryPerStream(agentTurn(1e6), 500), only },
+  { name: "The page's poll, 1,000 ended calls, ms", measure: () => pagePoll(0), only },
+  { name: "The page's poll, and 2,000 open, ms", measure: () => pagePoll(2000), only },
 ]
 
-const protocols = WIRE_NAMES.filter((name) => wanted('protocol', name))
+const paths = Object.entries(PATHS).filter(([name]) => wanted('protocol', name))
 const mock = await startMock()
 printMachine()
-printHead('Work', ...protocols)
-for (const group of GROUPS) {
-  const rows = group.rows.filter(([name]) => wanted('work', name))
-  const entrants = rows.map(([, measure, contender = lastword()]): [Contender, Measure] => [contender, measure])
-  const columns: string[][] = []
-  for (const protocol of protocols) {
-    const applies = (group.only ?? protocol) === protocol
-    columns.push(applies ? (await compare(entrants, { protocol, upstream: mock.url })).map(figure) : [])
+printHead('Work', ...paths.map(([name]) => name))
+for (const row of ROWS.filter(({ name }) => wanted('work', name))) {
+  const { contender = lastword() } = row
+  const measure = row.measure()
+  const cells: string[] = []
+  for (const [name, path] of paths) {
+    const entrant = { contender, measure, setting: { ...path, upstream: mock.url } }
+    cells.push(...((row.only ?? name) === name ? (await compare([entrant])).map(figure) : ['']))
   }
-  for (const [at, [name]] of rows.entries()) printRow(name, ...columns.map((cells) => cells[at] ?? ''))
+  printRow(row.name, ...cells)
 }
 await mock.stop()

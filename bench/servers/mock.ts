@@ -1,26 +1,39 @@
 // The provider. The model names an answer from answers.ts, or else one of the demo's.
-import { createServer, type ServerResponse } from 'node:http'
-import { buffer } from 'node:stream/consumers'
-import { answerAsDemo, wireNameOf } from '../../server/demo/demo.js'
+import { readFileSync } from 'node:fs'
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import { createServer } from 'node:https'
+import { PROTOCOLS } from '../../providers/protocols.js'
+import { answerAsDemo } from '../../server/demo/demo.js'
 import { play } from '../../server/demo/fake.js'
-import { WIRE_FORMATS, type WireName } from '../../server/demo/wire/index.js'
+import { type WireName, wireNameOf } from '../../server/demo/formats.js'
+import { framesOf } from '../../server/demo/script.js'
 import { ANSWERS, type Answer, PACE_MS } from '../answers.js'
+import { PADDING } from '../padding.js'
 
+/** Only the start of a body is read, since parsing a large one would take the other core from the contender. */
+const READ_BYTES = 4096
+/** As long as the ids of OpenAI's and Anthropic's replies. */
+const REPLY_ID = 'C2P1wP1damHwC6sXvGAIh5PMvH6wM'
+
+const [port, key = '', cert = ''] = process.argv.slice(2)
 const rendered = new Map<string, Buffer[]>()
+/** The prompts that say `once-<n>`. A second request with one of them is an error. */
+const seenOnce = new Set<string>()
 
 /** The writes of an answer. Each ends with a delta, unless the whole answer is one write. */
 function writesOf(protocol: WireName, model: string, answer: Answer): Buffer[] {
-  const key = `${protocol}/${model}`
-  let writes = rendered.get(key)
+  const name = `${protocol}/${model}`
+  let writes = rendered.get(name)
   if (!writes) {
-    const frames = WIRE_FORMATS[protocol].frames({ model, parts: answer.parts(), stop: 'finished' })
-    const groups = ['']
-    for (const { text, delta } of frames) {
-      groups[groups.length - 1] += answer.rewrite?.(text) ?? text
-      if (delta && answer.delivery) groups.push('')
+    const groups: Buffer[][] = [[]]
+    const frames = framesOf(protocol, { id: REPLY_ID, model, parts: answer.parts(), stop: 'finished' })
+    for (const [index, { bytes, delta }] of frames.entries()) {
+      const padded = delta && PADDING[protocol]?.(String(bytes), index)
+      groups.at(-1)?.push(padded ? Buffer.from(padded) : bytes)
+      if (delta && answer.delivery) groups.push([])
     }
-    writes = groups.map((text) => Buffer.from(text))
-    rendered.set(key, writes)
+    writes = groups.map((group) => Buffer.concat(group))
+    rendered.set(name, writes)
   }
   return writes
 }
@@ -30,7 +43,10 @@ function deliver(response: ServerResponse, writes: Buffer[], { delivery }: Answe
   const write = (): boolean => next < writes.length && !response.destroyed && (response.write(writes[next++]) || true)
   write()
   if (delivery === 'held') return
-  if (delivery === 'paced') {
+  if (delivery === 'endless') {
+    const again = (error?: unknown): unknown => error || response.write(writes[1], again)
+    again()
+  } else if (delivery === 'paced') {
     const timer = setInterval(() => {
       if (write()) return
       clearInterval(timer)
@@ -42,18 +58,21 @@ function deliver(response: ServerResponse, writes: Buffer[], { delivery }: Answe
   }
 }
 
-createServer({ keepAliveTimeout: 60_000 }, async (request, response) => {
-  const { url = '', headers } = request
-  const body = await buffer(request).catch(() => Buffer.alloc(0))
-  // Parsing a large body would take the other core from the contender.
-  const ends = body.toString('latin1', 0, 200) + body.toString('latin1', Math.max(0, body.length - 200))
-  const model = /bench-[\w-]+/.exec(url + ends)?.[0] ?? ''
+async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const { url = '', method = '', headers } = request
+  let body = ''
+  for await (const chunk of request) if (body.length < READ_BYTES) body += chunk.toString('latin1', 0, READ_BYTES)
+  const once = /once-\d+/.exec(body)?.[0]
+  if (once && seenOnce.has(once)) return void response.writeHead(409).end('This prompt was generated before.')
+  if (once) seenOnce.add(once)
+  const model = /bench-[\w-]+/.exec(url + body)?.[0] ?? ''
   const answer = ANSWERS[model]
   const protocol = wireNameOf(url)
-  if (answer && protocol) {
-    deliver(response.writeHead(200, { 'content-type': 'text/event-stream' }), writesOf(protocol, model, answer), answer)
-  } else {
-    const playback = answerAsDemo({ method: 'POST', url, headers, body: body.toString() })
-    await play(playback, response).catch(() => response.destroy())
-  }
-}).listen(Number(process.argv[2]))
+  if (!answer || !protocol) return play(answerAsDemo({ method, url, headers, body }), response)
+  response.writeHead(200, { 'content-type': PROTOCOLS[protocol].framing.contentType })
+  deliver(response, writesOf(protocol, model, answer), answer)
+}
+
+createServer({ key: readFileSync(key), cert: readFileSync(cert), keepAliveTimeout: 60_000 }, (request, response) => {
+  serve(request, response).catch(() => response.destroy())
+}).listen(Number(port))

@@ -1,3 +1,4 @@
+import { subscribe } from 'node:diagnostics_channel'
 import { once } from 'node:events'
 import http from 'node:http'
 import t from 'tap'
@@ -82,14 +83,16 @@ t.test('a huge verdict is written only as fast as its caller reads', async (t) =
   const rig = await startRig(t)
   rig.provider.answer = sends(chat.text('x'.repeat(100_000)).repeat(400) + chat.finish() + DONE)
   const responses = []
-  const write = t.capture(http.ServerResponse.prototype, 'write', http.ServerResponse.prototype.write)
+  let written
+  subscribe('http.server.request.start', ({ request, socket }) => {
+    if (request.url === '/v1/stream') written = () => socket.bytesWritten
+  })
   const request = http.request(`${rig.daemon.url}/v1/stream`, { method: 'POST' }, (response) =>
     responses.push(response),
   )
   request.end(JSON.stringify({ model: MODEL, messages: HI, stream: false }))
   await until(() => responses.length === 1)
-  const own = write().filter(({ target }) => target.req.url === '/v1/stream')
-  t.ok(own.reduce((sum, { args }) => sum + args[0].length, 0) < 20e6, 'half of it has not been made yet')
+  t.ok(written() < 20e6, 'half of it has not been made yet')
   let size = 0
   await once(
     responses[0].on('data', (chunk) => (size += chunk.length)),

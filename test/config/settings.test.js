@@ -32,34 +32,39 @@ t.test("the first release's file loads, however it is saved", async (t) => {
       headers: { 'x-team': 'search' },
       quirks: { repeats_finish: true, call_ids: 'nine' },
     })
-    t.hasStrict(settings.upstreams.get('mine').codex, { authFile: '/srv/auth.json', maxConcurrent: 2 })
+    t.hasStrict(settings.upstreams.get('mine').auth, { authFile: '/srv/auth.json', maxConcurrent: 2 })
   }
   t.hasStrict(await load('# nothing yet\n'), { host: '127.0.0.1', port: 5278 })
 })
 
 t.test('keys switch upstreams on', async (t) => {
   const listed = (env) => [...resolve({}, env).upstreams.values()].flatMap((up) => (up.listed ? up.name : []))
-  t.strictSame(listed({}), [])
+  t.strictSame(listed({}), ['demo'])
   t.strictSame(listed({ OPENAI_API_KEY: 'k\n', GEMINI_API_KEY: ' ', AZURE_OPENAI_API_KEY: 'k' }), [
     'openai',
     'openai-chat',
+    'demo',
   ])
-  t.equal(upstream({ protocol: 'anthropic' }, { ANTHROPIC_API_KEY: 'k\r\n' }).key.read(), 'k')
+  t.equal(upstream({ protocol: 'anthropic' }, { ANTHROPIC_API_KEY: 'k\r\n' }).auth.key.value, 'k')
   const elsewhere = upstream({ protocol: 'anthropic', base_url: 'https://relay.test' }, { ANTHROPIC_API_KEY: 'k' })
-  t.equal(elsewhere.key, undefined, "a provider's key does not go to another server unasked")
+  t.equal(elsewhere.auth.kind, 'none', "a provider's key does not go to another server unasked")
   t.hasStrict(resolve({}).upstreams.get('ollama'), { listed: false, direct: true })
 })
 
 t.test('base URLs', async (t) => {
-  for (const [protocol, given, expected] of [
-    ['openai-chat', 'http://h:1', 'http://h:1/v1'],
-    ['openai-chat', 'http://h/v1/', 'http://h/v1'],
-    ['openai-chat', 'http://h/v1beta/openai/', 'http://h/v1beta/openai'],
-    ['openai-chat', 'http://h/chat/completions', 'http://h'],
-    ['openai-chat', 'http://h/x?api-version=7&key=secret', 'http://h/x?api-version=7&key=redacted'],
-    ['anthropic', 'http://h/v1/team/anthropic', 'http://h/v1/team/anthropic/v1'],
-    ['gemini', 'http://h', 'http://h/v1beta'],
-    ['gemini', 'http://h/v1alpha', 'http://h/v1alpha'],
+  for (const { protocol, given, expected } of [
+    { protocol: 'openai-chat', given: 'http://h:1', expected: 'http://h:1/v1' },
+    { protocol: 'openai-chat', given: 'http://h/v1/', expected: 'http://h/v1' },
+    { protocol: 'openai-chat', given: 'http://h/v1beta/openai/', expected: 'http://h/v1beta/openai' },
+    { protocol: 'openai-chat', given: 'http://h/chat/completions', expected: 'http://h' },
+    {
+      protocol: 'openai-chat',
+      given: 'http://h/x?api-version=7&key=secret',
+      expected: 'http://h/x?api-version=7&key=redacted',
+    },
+    { protocol: 'anthropic', given: 'http://h/v1/team/anthropic', expected: 'http://h/v1/team/anthropic/v1' },
+    { protocol: 'gemini', given: 'http://h', expected: 'http://h/v1beta' },
+    { protocol: 'gemini', given: 'http://h/v1alpha', expected: 'http://h/v1alpha' },
   ]) {
     t.equal(shownUrl(upstream({ protocol, base_url: given }).url), expected)
   }
@@ -70,31 +75,35 @@ t.test('base URLs', async (t) => {
 })
 
 t.test('a mistake is named', async (t) => {
-  for (const [content, message, env] of [
-    ['prot: 1', /prot is not a known field/],
-    ['port: 1\nport: 2', /unique at line 2/],
-    ['upstreams:\n\ta: {}', /Tabs are not allowed.*line 2/],
-    ['- a', /the file must be an object/],
-    [Buffer.from('\uFEFFport: 1', 'utf16le'), /utf-8/i],
-    ['upstreams: {a: {}}', /upstreams.a needs a protocol or a dialect/],
-    ['upstreams: {a/b: {dialect: ollama}}', /"a\/b" may hold only/],
-    ['upstreams: {a: {dialect: grok}}', /dialect must be one of: .*groq/],
-    ['upstreams: {groq: }', /set the variable GROQ_API_KEY/],
-    ['upstreams: {azure: }', /AZURE_OPENAI_ENDPOINT/],
-    ['upstreams: {groq: {api_key_env: UNSET}}', /UNSET, which is not set/],
-    ['upstreams: {groq: {api_key_env: sk-abc}}', /must be the name of an environment variable$/],
-    ['upstreams: {groq: {api_key_file: nowhere}}', /cannot read .*nowhere/],
-    ['upstreams: {ollama: {base_url: "localhost:1"}}', /base_url must be a URL/],
-    ['upstreams: {ollama: {base_url: "http://a:b@h"}}', /must not hold a password/],
-    ['upstreams: {ollama: {headers: {Connection: close}}}', /cannot set "connection"/],
-    ['upstreams: {codex: {base_url: "http://h"}}', /does not apply to protocol codex/],
-    ['upstreams: {codex: {auth_file: auth.json}}', /auth_file must be an absolute path/],
-    ['upstreams: {codex: }', /CODEX_HOME must be an absolute path/, { CODEX_HOME: 'here' }],
-    ['upstreams: {codex: {originator: codex_cli_rs}}', /your own product/],
-    ['allowed_origins: ["*"]', /is not an origin/],
-    ['host: 0.0.0.0', /set a token/],
-    ['token_env: MY_TOKEN', /MY_TOKEN, which is not set/],
-    ['{}', /GROQ_API_KEY must hold one line/, { GROQ_API_KEY: 'a\nb' }],
+  for (const { content, message, env } of [
+    { content: 'prot: 1', message: /prot is not a known field/ },
+    { content: 'port: 1\nport: 2', message: /unique at line 2/ },
+    { content: 'upstreams:\n\ta: {}', message: /Tabs are not allowed.*line 2/ },
+    { content: '- a', message: /the file must be an object/ },
+    { content: Buffer.from('\uFEFFport: 1', 'utf16le'), message: /utf-8/i },
+    { content: 'upstreams: {a: {}}', message: /upstreams.a needs a protocol or a dialect/ },
+    { content: 'upstreams: {a/b: {dialect: ollama}}', message: /"a\/b" may hold only/ },
+    { content: 'upstreams: {a: {dialect: grok}}', message: /dialect must be one of: .*groq/ },
+    { content: 'upstreams: {groq: }', message: /set the variable GROQ_API_KEY/ },
+    { content: 'upstreams: {azure: }', message: /AZURE_OPENAI_ENDPOINT/ },
+    { content: 'upstreams: {groq: {api_key_env: UNSET}}', message: /UNSET, which is not set/ },
+    { content: 'upstreams: {groq: {api_key_env: sk-abc}}', message: /must be the name of an environment variable$/ },
+    { content: 'upstreams: {groq: {api_key_file: nowhere}}', message: /cannot read .*nowhere/ },
+    { content: 'upstreams: {ollama: {base_url: "localhost:1"}}', message: /base_url must be a URL/ },
+    { content: 'upstreams: {ollama: {base_url: "http://a:b@h"}}', message: /must not hold a password/ },
+    { content: 'upstreams: {ollama: {headers: {Connection: close}}}', message: /cannot set "connection"/ },
+    { content: 'upstreams: {codex: {base_url: "http://h"}}', message: /does not apply to protocol codex/ },
+    { content: 'upstreams: {codex: {auth_file: auth.json}}', message: /auth_file must be an absolute path/ },
+    { content: 'upstreams: {codex: }', message: /CODEX_HOME must be an absolute path/, env: { CODEX_HOME: 'here' } },
+    { content: 'upstreams: {codex: {originator: codex_cli_rs}}', message: /your own product/ },
+    { content: 'allowed_origins: ["*"]', message: /is not an origin/ },
+    { content: 'callers: {a: {}}', message: /callers.a needs a token_env or a token_file/ },
+    { content: 'callers: {default: {token_env: KEY}}', message: /plain token/ },
+    { content: 'callers: {a: {token_env: KEY}, b: {token_env: KEY}}', message: /"a" and "b" have the same token/ },
+    { content: 'models: {smart: []}', message: /models.smart must not be empty/ },
+    { content: 'host: 0.0.0.0', message: /set a token/ },
+    { content: 'token_env: MY_TOKEN', message: /MY_TOKEN, which is not set/ },
+    { content: '{}', message: /GROQ_API_KEY must hold one line/, env: { GROQ_API_KEY: 'a\nb' } },
   ]) {
     const error = await load(content, env).catch((error) => error)
     t.ok(error instanceof SetupError, String(content))
