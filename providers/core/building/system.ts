@@ -35,7 +35,20 @@ export function withSystemTurns(prompt: Prompt): Turn[] {
   const { system_messages: rule } = prompt.target.quirks
   if (rule === 'auto' ? !/qwen|qwq/i.test(prompt.model) : rule === 'in_place') return prompt.turns
   const { system, turns } = splitSystem(prompt)
-  return system.length > 0 ? [{ role: 'system', parts: system }, ...turns] : turns
+  const rest = isLenient(prompt) ? alternating(turns) : turns
+  return system.length > 0 ? [{ role: 'system', parts: system }, ...rest] : rest
+}
+
+/** Agents send user messages in a row, which the chat templates of Gemma and Mistral refuse. */
+function alternating(turns: Turn[]): Turn[] {
+  const joined: Turn[] = []
+  for (const turn of turns) {
+    const last = joined.at(-1)
+    if (turn.role !== 'user') joined.push(turn)
+    else if (last?.role === 'user') for (const part of turn.parts) last.parts.push(part)
+    else joined.push({ ...turn, parts: [...turn.parts] })
+  }
+  return joined
 }
 
 export function asUserText(instruction: Text): Text {

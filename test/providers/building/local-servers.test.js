@@ -93,6 +93,12 @@ testBodies(t, 'openai-chat', [
     sent: { messages: [{ content: '1\n\n2' }, {}] },
   },
   {
+    name: "vLLM: an agent's turns alternate",
+    dialect: 'vllm',
+    request: { ...AGENT, messages: [HI, HI, system('S')] },
+    sent: { messages: [{ role: 'user', content: [{ text: 'Hi' }, { text: 'Hi' }, { text: /^<system>/ }] }] },
+  },
+  {
     name: 'vLLM: broken arguments',
     dialect: 'vllm',
     request: { ...CHAT_ROUTE, messages: [HI, calling('c', '{"n'), result('c')] },
