@@ -15,6 +15,7 @@ export class MessagesEditor implements FrameEditor {
   }
 
   isFinish(json: JsonObject): boolean {
+    if (json.type === 'content_block_delta') return false
     return json.type === 'message_stop' || Boolean(dig(json.delta ?? json.message, 'stop_reason'))
   }
 
@@ -29,15 +30,14 @@ export class MessagesEditor implements FrameEditor {
   }
 
   *short(held: JudgedFrame[], stop: ShortStop | undefined): Generator<Piece> {
-    let calls = 0
+    let nextIndex: number | undefined
     /** The index that each block of the held frames now has, or null for a call. */
     const moved = new Map<unknown, number | null>()
     for (const frame of held.flatMap((frame) => (frame.json?.type === 'message_start' ? unfold(frame) : frame))) {
       const { json = {} } = frame
       if (json.type === 'content_block_start') {
-        const isCall = dig(json.content_block, 'type') === 'tool_use'
-        if (isCall) calls++
-        moved.set(json.index, isCall ? null : Number(json.index) - calls)
+        nextIndex ??= Number(json.index)
+        moved.set(json.index, dig(json.content_block, 'type') === 'tool_use' ? null : nextIndex++)
       }
       const index = moved.get(json.index)
       if (index === null || (!stop && this.isFinish(json))) continue

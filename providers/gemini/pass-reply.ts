@@ -12,6 +12,7 @@ type AssembledPart = { text: StreamedText; isThought: boolean } | { source: unkn
 /** Puts a Gemini stream together as one response. A later frame's fields replace an earlier one's. */
 export class GeminiAssembler implements BodyAssembler {
   #response: JsonObject = {}
+  #usage: JsonObject | undefined
   #candidate: JsonObject | undefined
   #content: JsonObject = {}
   readonly #parts: AssembledPart[] = []
@@ -21,8 +22,9 @@ export class GeminiAssembler implements BodyAssembler {
   constructor(private readonly memory: MemoryAccount) {}
 
   take(json: JsonObject, data: string): void {
-    const { candidates, ...response } = frameFields({ data })
+    const { candidates, usageMetadata, ...response } = frameFields({ data })
     this.#response = { ...this.#response, ...response }
+    if (usageMetadata) this.#usage = { ...this.#usage, ...updatesOf(usageMetadata) }
     if (!candidateOf(json)) return
     const { content, citationMetadata, ...candidate } = updatesOf(entriesOf(candidates)[0])
     const { parts, ...contentFields } = fieldsOf(content)
@@ -39,7 +41,7 @@ export class GeminiAssembler implements BodyAssembler {
   }
 
   body(stop: ShortStop | undefined): object {
-    if (!this.#candidate) return this.#response
+    if (!this.#candidate) return { ...this.#response, usageMetadata: this.#usage }
     const parts = this.#parts.flatMap((part) => {
       if ('text' in part) return { text: part.text.text, thought: part.isThought || undefined }
       return stop && part.isCall ? [] : part.source
@@ -50,7 +52,7 @@ export class GeminiAssembler implements BodyAssembler {
       finishReason: finishReasonFor(parsed(this.#candidate.finishReason), stop),
       citationMetadata: this.#citations.size > 0 ? Object.fromEntries(this.#citations) : undefined,
     }
-    return { candidates: [candidate], ...this.#response }
+    return { candidates: [candidate], usageMetadata: this.#usage, ...this.#response }
   }
 
   /** Tells whether the part was plain text. */

@@ -173,5 +173,6 @@ export const responsesFormat: WireFormat = {
   signedBlocks: 'reasoning',
   media: ['image'],
   raisesOnDroppedCall: false,
+  repeatsText: true,
   passing: { editor: () => responsesEditor, assembler: (memory) => new ResponseAssembler(memory) },
 }

@@ -101,6 +101,15 @@ t.test('held frames count against the memory budget', async (t) => {
   t.notMatch(held.text, /look/)
 })
 
+t.test('the copy of the text that a Responses stream repeats counts too', async (t) => {
+  const charged = (api) => {
+    const memory = countingMemory(1e6)
+    replyTo(api, 'openai-chat', c.text('x'.repeat(1000)), { memory })
+    return memory.bytes
+  }
+  t.equal(charged('openai-responses') - charged('anthropic'), 1000)
+})
+
 t.test("a rejection has the route's shape", async (t) => {
   const body = (api, status) => rejectionBody(api, status, 'code', 'Why')
   t.strictSame(body('openai-responses', 400), {

@@ -138,7 +138,7 @@ t.test("Gemini's response is assembled with every field and digit", async (t) =>
       [{ text: 'Hm', thought: true }, { text: 'A' }],
       undefined,
       { odd: 'BIG', ...cites('a') },
-      { promptTokenCount: 1 },
+      { promptTokenCount: 1, thoughtsTokenCount: 2 },
     ),
     g.parts([{ text: 'B' }, signed, call], undefined, cites('b')),
     g.parts([{ text: '' }], 'STOP', {}, { promptTokenCount: 3 }),
@@ -152,7 +152,7 @@ t.test("Gemini's response is assembled with every field and digit", async (t) =>
         citationMetadata: { citationSources: [{ uri: 'a' }, { uri: 'b' }] },
       },
     ],
-    usageMetadata: { promptTokenCount: 3 },
+    usageMetadata: { promptTokenCount: 3, thoughtsTokenCount: 2 },
   })
 })
 

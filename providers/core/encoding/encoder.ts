@@ -45,7 +45,6 @@ export interface EncoderOptions extends ReplyOptions {
   model: string
   /** Epoch milliseconds. */
   createdAt: number
-  memory?: MemoryAccount
   keepItem?(id: string, json: string): void
 }
 
@@ -75,7 +74,7 @@ export interface FrameEditor {
   isFinish(json: JsonObject): boolean
   /** What stands in for the upstream's opening, when the client has had another. */
   replaceOpening(frame: JudgedFrame): JudgedFrame[]
-  /** The frames that were held, for a `completed` verdict. */
+  /** The frames from the finish on, for a `completed` verdict. */
   whole(held: JudgedFrame[]): Iterable<Piece>
   /** The frames that were held, without their calls. The finish says `stop`, or is left out if an error follows. */
   short(held: JudgedFrame[], stop: ShortStop | undefined): Iterable<Piece>
@@ -97,6 +96,8 @@ export interface WireFormat {
   media: MediaPart['type'][]
   /** Whether its agents would end in silence on a short answer whose call was dropped, and so need an error. */
   raisesOnDroppedCall: boolean
+  /** Whether its streams end by repeating all text, so that the encoder keeps a copy. */
+  repeatsText?: boolean
   /** Absent for a format that is always translated. */
   passing?: { editor(): FrameEditor; assembler(memory: MemoryAccount): BodyAssembler }
 }

@@ -1,4 +1,7 @@
+import { SseParser } from '../../../sse/parser.js'
 import type { JudgedFrame } from '../decoding/decoding.js'
+import { isObject, tryParse } from '../json.js'
+import type { Verdict } from '../schema/events.js'
 import type { FrameEditor, StopReason } from './encoder.js'
 import { shortStop } from './endings.js'
 import type { Piece, ReplyContext } from './reply.js'
@@ -6,18 +9,23 @@ import type { Piece, ReplyContext } from './reply.js'
 const LF = 10
 const CR = 13
 const LINE_FEED = Buffer.of(LF)
-/** A frame that is kept has its bytes, its text and its parsed value in memory. */
-const COPIES_OF_A_FRAME = 3
-const FRAME_OVERHEAD_BYTES = 256
+/** What a kept frame costs beside its content. */
+const FRAME_OVERHEAD_BYTES = 128
+
+type FrameKind = 'opening' | 'finish' | 'other'
 
 /**
  * Forwards one upstream's frames byte for byte. They wait while another target may yet be tried, and from the first
  * tool call or finish on they are held until the verdict.
  */
 export class PassedStream {
+  /** Unset once no other target will be tried. */
   #waiting: JudgedFrame[] | undefined = []
-  readonly #held: JudgedFrame[] = []
-  #chargedBytes = 0
+  #waitingBytes = 0
+  /** The frames from the first call up to the finish. An agent's calls are long, so only their bytes are kept. */
+  readonly #heldBytes: Buffer[] = []
+  /** The frames from the finish on. */
+  readonly #heldTail: JudgedFrame[] = []
   #addedLineFeed = false
   /** The client's opening came from lastword or from an earlier target, so this upstream's would be a second one. */
   #hasOtherOpening: boolean
@@ -33,16 +41,23 @@ export class PassedStream {
   take(judged: JudgedFrame): void {
     const frame = this.#withWholeLineEnd(judged)
     if (frame.bytes.length === 0) return
-    if (this.#waiting) this.#waiting.push(this.#charged(frame))
-    else this.#pass(frame, false)
+    if (this.#waiting) {
+      this.context.memory.charge(wholeSize(frame))
+      this.#waitingBytes += wholeSize(frame)
+      this.#waiting.push(frame)
+    } else {
+      const heldBytes = this.#pass(frame)
+      if (heldBytes > 0) this.context.memory.charge(heldBytes)
+    }
   }
 
-  /** Ends the waiting for another target. */
+  /** Ends the waiting for another target. It charges nothing, since it may follow the verdict. */
   commit(): void {
     const waiting = this.#waiting
     if (!waiting) return
     this.#waiting = undefined
-    for (const frame of waiting) this.#pass(frame, true)
+    const heldBytes = waiting.reduce((sum, frame) => sum + this.#pass(frame), 0)
+    this.context.memory.refund(this.#waitingBytes - heldBytes)
   }
 
   /** Sends the upstream's opening if it is waiting. Tells whether the client has one; if not, the caller makes one up. */
@@ -50,7 +65,7 @@ export class PassedStream {
     // What follows the opening goes on waiting: an empty block of this target would clash with the next one's first.
     const waiting = this.#waiting ?? []
     const at = this.sentOpening ? -1 : waiting.findIndex((frame) => this.#kindOf(frame) === 'opening')
-    for (const frame of waiting.splice(0, at + 1)) this.#pass(frame, true)
+    for (const frame of waiting.splice(0, at + 1)) this.#pass(frame)
     if (this.sentOpening) return true
     this.sentOpening = true
     this.#hasOtherOpening = true
@@ -59,45 +74,51 @@ export class PassedStream {
 
   /** Gives up what has not been sent, because another target is tried. */
   discard(): void {
-    this.context.memory.refund(this.#chargedBytes)
+    if (this.#waiting) this.context.memory.refund(this.#waitingBytes)
   }
 
   /** The frames that were held, as far as the verdict allows them. Without `stop` an error follows. */
-  end(stop: StopReason | undefined): Iterable<Piece> {
-    const held = this.#held.flatMap((frame) => {
+  *end(verdict: Verdict, stop: StopReason | undefined): Generator<Piece> {
+    // After a failure the calls may be of any size, and what text lies between them is not worth reading them again.
+    if ('failure' in verdict && this.#heldBytes.length > 0) return
+    const tail = this.#heldTail.flatMap((frame) => {
       if (!frame.json || !this.editor.isOpening(frame.json)) return frame
       this.sentOpening = true
       return this.#hasOtherOpening ? this.editor.replaceOpening(frame) : frame
     })
-    const short = shortStop(stop)
-    return stop && !short ? this.editor.whole(held) : this.editor.short(held, short)
+    if (verdict.type === 'completed') {
+      yield* this.#heldBytes
+      yield* this.editor.whole(tail)
+    } else {
+      yield* this.editor.short([...this.#heldBytes.map(readAgain), ...tail], shortStop(stop))
+    }
   }
 
-  /** `isCharged` is true for a frame that has waited. Charging it again could throw when the verdict is already given. */
-  #pass(frame: JudgedFrame, isCharged: boolean): void {
+  /** Forwards or holds a frame, and tells how many bytes of memory that takes. */
+  #pass(frame: JudgedFrame): number {
     const kind = this.#kindOf(frame)
-    if (kind === 'held' || this.#held.length > 0) {
-      this.#held.push(isCharged ? frame : this.#charged(frame))
-    } else if (kind === 'opening' && this.#hasOtherOpening) {
+    const isCall = frame.hasCall && this.context.holdsCalls
+    if (kind === 'finish' || this.#heldTail.length > 0 || (isCall && kind === 'opening')) {
+      this.#heldTail.push(frame)
+      return wholeSize(frame)
+    }
+    if (isCall) {
+      this.#heldBytes.push(frame.bytes)
+      return frame.bytes.length + FRAME_OVERHEAD_BYTES
+    }
+    if (kind === 'opening' && this.#hasOtherOpening) {
       for (const { bytes } of this.editor.replaceOpening(frame)) this.context.sink.write(bytes)
     } else {
       this.sentOpening ||= kind === 'opening'
       this.context.sink.write(frame.bytes)
     }
+    return 0
   }
 
-  #kindOf({ json, hasCall }: JudgedFrame): 'held' | 'opening' | 'other' {
-    if (hasCall && this.context.holdsCalls) return 'held'
+  #kindOf({ json }: JudgedFrame): FrameKind {
     if (!json) return 'other'
-    if (this.editor.isFinish(json)) return 'held'
+    if (this.editor.isFinish(json)) return 'finish'
     return this.editor.isOpening(json) ? 'opening' : 'other'
-  }
-
-  #charged(frame: JudgedFrame): JudgedFrame {
-    const bytes = frame.bytes.length * COPIES_OF_A_FRAME + FRAME_OVERHEAD_BYTES
-    this.context.memory.charge(bytes)
-    this.#chargedBytes += bytes
-    return frame
   }
 
   /**
@@ -111,4 +132,18 @@ export class PassedStream {
     if (this.#addedLineFeed) bytes = Buffer.concat([bytes, LINE_FEED])
     return bytes === frame.bytes ? frame : { ...frame, bytes }
   }
+}
+
+/** A frame that is kept whole has its bytes, its text and its parsed value in memory. */
+function wholeSize(frame: JudgedFrame): number {
+  return frame.bytes.length * 3 + FRAME_OVERHEAD_BYTES
+}
+
+function readAgain(bytes: Buffer): JudgedFrame {
+  let data = ''
+  new SseParser((frame) => {
+    data = frame.data
+  }).push(bytes)
+  const json = tryParse(data)
+  return { bytes, data, json: isObject(json) ? json : undefined, hasCall: true }
 }

@@ -32,7 +32,7 @@ export class RouteReply implements Reply {
     const { format, context } = this
     const { id, createdAt, memory, keepItem, sink, holdsCalls } = context
     const model = `${target.upstream}/${target.model}`
-    const encoder = format.encoder({ ...target.options, id, model, createdAt, memory, keepItem })
+    const encoder = format.encoder({ ...target.options, id, model, createdAt, keepItem })
     const passing = target.passedThrough ? format.passing : undefined
     this.#sentOpening ||= this.#state?.passed?.sentOpening === true
     this.#state?.passed?.discard()
@@ -49,7 +49,9 @@ export class RouteReply implements Reply {
 
   delta(delta: Delta): void {
     this.#commit()
-    this.#state.writer?.delta(delta)
+    const { writer } = this.#state
+    if (writer && this.format.repeatsText && delta.type !== 'tool_call') this.context.memory.charge(delta.text.length)
+    writer?.delta(delta)
   }
 
   partEnd(index: number, part: Part): void {
@@ -85,7 +87,8 @@ export class RouteReply implements Reply {
 
   *#lastFrames(verdict: Verdict, stop: StopReason | undefined): Generator<Piece> {
     const { target, encoder, writer, passed } = this.#state
-    for (const piece of writer?.end(verdict, stop) ?? passed?.end(stop) ?? []) if (piece.length > 0) yield piece
+    for (const piece of writer?.end(verdict, stop) ?? passed?.end(verdict, stop) ?? [])
+      if (piece.length > 0) yield piece
     if (stop) return
     if (passed && !passed.sentOpening) yield encoder.opening()
     yield encoder.error(errorFor(verdict, target.upstream))

@@ -2,27 +2,18 @@ import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
 import { jsonSchema, stepCountIs, streamText } from 'ai'
 import OpenAI from 'openai'
 import t from 'tap'
-import { PROTOCOLS } from '../support/reading.js'
 import { HI, startRig } from '../support/rig.js'
+import { FORMATS } from '../support/upstream-streams.js'
 
 const HELLO = 'Hello from lastword. This answer is whole.'
 const CUTS = ['cut', 'cut-frame', 'cut-terminal', 'cut-tool', 'cut-accounting', 'reset', 'error']
 const parameters = { type: 'object', properties: { city: { type: 'string' } } }
 
-/** Each way of calling resolves to the answer's text, and has the client's default retries. */
+/** Each client runs tools itself. It resolves to the answer's text, and has the client's default retries. */
 function clients(baseURL, ran) {
   const { completions } = new OpenAI({ baseURL, apiKey: 'token' }).chat
   const compatible = createOpenAICompatible({ name: 'lastword', baseURL, apiKey: 'token' })
   return {
-    async 'for await'(model) {
-      let text = ''
-      for await (const chunk of await completions.create({ model, messages: HI, stream: true }))
-        text += chunk.choices[0]?.delta.content ?? ''
-      return text
-    },
-    stream: async (model) =>
-      (await completions.stream({ model, messages: HI }).finalChatCompletion()).choices[0].message.content,
-    create: async (model) => (await completions.create({ model, messages: HI })).choices[0].message.content,
     runTools(model) {
       const tools = [
         { type: 'function', function: { name: 'get_weather', parameters, parse: JSON.parse, function: ran } },
@@ -47,7 +38,7 @@ function clients(baseURL, ran) {
 }
 
 t.jobs = 4
-for (const protocol of PROTOCOLS) {
+for (const protocol of FORMATS) {
   t.test(protocol, async (t) => {
     const rig = await startRig(t, { env: { LASTWORD_TOKEN: 'token' }, upstream: { max_tokens: 99 } })
     const runs = []
@@ -69,8 +60,8 @@ for (const protocol of PROTOCOLS) {
       t.equal(rig.provider.seen.length, cuts.length + 1, 'each upstream call was made once')
     }
     t.strictSame(runs, [], 'no half tool call was run')
-    for (const name of ['runTools', 'AI SDK'])
-      t.equal(await ways[name](`${protocol}/tool`), 'It is sunny in Paris.', `${name} runs a tool loop`)
+    for (const [name, ask] of Object.entries(ways))
+      t.equal(await ask(`${protocol}/tool`), 'It is sunny in Paris.', `${name} runs a tool loop`)
     t.strictSame(runs, [{ city: 'Paris' }, { city: 'Paris' }])
   })
 }
