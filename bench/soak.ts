@@ -45,8 +45,8 @@ async function callMixed({ child, contender, setting }: Session, calls: number):
   const client = new Client(child.url)
   const counts = { cancelled: 0, rejoined: 0 }
   const last = turns + calls
-  const leave = (outgoing: Outgoing): Promise<Reply | void> =>
-    client.call(outgoing, (cancel) => cancel()).catch((error) => assert.equal(error.message, 'cancelled'))
+  const leave = (outgoing: Outgoing): Promise<Reply | undefined> =>
+    client.call(outgoing, (cancel) => cancel()).catch((error) => void assert.equal(error.message, 'cancelled'))
   const caller = async (): Promise<void> => {
     while (turns < last) {
       const turn = turns++
