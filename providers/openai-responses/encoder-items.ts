@@ -1,6 +1,6 @@
 import { JsonSource } from '../core/decoding/json-source.js'
 import { citationsOf } from '../core/encoding/citations.js'
-import type { Block, ShownPart } from '../core/encoding/encoder.js'
+import type { Block, EncoderOptions, ShownPart } from '../core/encoding/encoder.js'
 import { splitDataUrl } from '../core/encoding/media.js'
 import { ITEM_ID_MARK } from '../core/encoding/replay.js'
 import { CUSTOM_TOOL_INPUT, type ToolAlias } from '../core/encoding/reply.js'
@@ -25,8 +25,8 @@ export interface ItemKind {
   }
 }
 
-export function itemId(kind: ItemKind, callId: string, index: number): string {
-  return `${kind.idPrefix}${ITEM_ID_MARK}${callId}_${index}`
+export function itemId(kind: ItemKind, { id, marksItemIds }: EncoderOptions, index: number): string {
+  return `${kind.idPrefix}${marksItemIds ? ITEM_ID_MARK : '_'}${id}_${index}`
 }
 
 export function kindOf(part: ShownPart, aliases: Map<string, ToolAlias> | undefined): ItemKind {

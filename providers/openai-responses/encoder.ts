@@ -124,7 +124,7 @@ class ResponsesEncoder implements Encoder {
   #item(kind: ItemKind, text: string | undefined, block: Block): JsonObject {
     // The API refuses a `status` on reasoning that is sent back to it.
     const status = block.part.type === 'reasoning' ? undefined : text === undefined ? 'in_progress' : 'completed'
-    return { id: itemId(kind, this.options.id, this.#output.length), status, ...kind.fields(text, block) }
+    return { id: itemId(kind, this.options, this.#output.length), status, ...kind.fields(text, block) }
   }
 
   #finished({ stop, usage }: Finish): JsonObject {

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { answerAsDemo } from '#built/server/demo/demo'
 import { anthropic as a, chat as c, DONE, gemini as g, responses as r } from '../support/frames.js'
 import { HI, sends, startRig } from '../support/rig.js'
 import { FORMATS, scenario } from '../support/upstream-streams.js'
@@ -96,4 +97,12 @@ t.test('a Responses client can refer to the items of a translated reply', async 
   const history = ROUTES['openai-responses'].next({ output: output.map(({ id }) => ({ type: 'item_reference', id })) })
   const { sent } = await ask('openai-responses', 'anthropic', scenario('anthropic', 'text'), history)
   t.match(sent, /"SIGNED".*"tool_use".*RESULT/)
+})
+
+t.test("a reference to an item of the demo's is passed through, like any provider's", async (t) => {
+  rig.provider.answer = answerAsDemo
+  const post = (input) => rig.open('', {}, ROUTES['openai-responses'].request('openai-responses/tool', input)).done
+  const { output } = JSON.parse((await post()).text)
+  const history = ROUTES['openai-responses'].next({ output: output.map(({ id }) => ({ type: 'item_reference', id })) })
+  t.match(await post(history), { status: 200, text: /It is sunny/ })
 })

@@ -45,6 +45,8 @@ export interface EncoderOptions extends ReplyOptions {
   model: string
   /** Epoch milliseconds. */
   createdAt: number
+  /** Set on a route. The demo plays a provider, whose item ids must not be taken for lastword's. */
+  marksItemIds?: boolean
   keepItem?(id: string, json: string): void
 }
 

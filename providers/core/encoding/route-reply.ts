@@ -32,7 +32,7 @@ export class RouteReply implements Reply {
     const { format, context } = this
     const { id, createdAt, memory, keepItem, sink, holdsCalls } = context
     const model = `${target.upstream}/${target.model}`
-    const encoder = format.encoder({ ...target.options, id, model, createdAt, keepItem })
+    const encoder = format.encoder({ ...target.options, id, model, createdAt, keepItem, marksItemIds: true })
     const passing = target.passedThrough ? format.passing : undefined
     this.#sentOpening ||= this.#state?.passed?.sentOpening === true
     this.#state?.passed?.discard()
