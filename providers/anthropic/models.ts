@@ -1,7 +1,7 @@
 import { tokens } from '../core/decoding/stream-facts.js'
 import { dig, type JsonObject } from '../core/json.js'
-import type { ModelFacts } from '../core/protocol.js'
 import type { Effort } from '../core/schema/request.js'
+import type { ModelFacts } from '../core/target.js'
 
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] satisfies Effort[]
 

@@ -1,5 +1,5 @@
 import { isLenient, leaveOut, outputLimit, type Prompt, without } from '../core/building/prompt.js'
-import type { ModelFacts } from '../core/protocol.js'
+import type { ModelFacts } from '../core/target.js'
 import { claudeNamed } from './models.js'
 import type { Thinking } from './thinking.js'
 

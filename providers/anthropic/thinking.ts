@@ -2,8 +2,8 @@ import type { OutputConfig, ThinkingConfigParam } from '@anthropic-ai/sdk/resour
 import { BUDGETS, effortOnly, nearestEffort } from '../core/building/effort.js'
 import { doWithout, isLenient, leaveOut, type Prompt } from '../core/building/prompt.js'
 import { currentLoop } from '../core/building/turns.js'
-import type { ModelFacts } from '../core/protocol.js'
 import type { Effort } from '../core/schema/request.js'
+import type { ModelFacts } from '../core/target.js'
 import { claudeNamed, EFFORTS } from './models.js'
 
 const MIN_BUDGET = 1024

@@ -3,7 +3,7 @@ import { leaveOut, outputLimit, type Prompt, takeSettings } from '../core/buildi
 import { splitSystem } from '../core/building/system.js'
 import type { WithSlices } from '../core/building/text.js'
 import type { Turn } from '../core/building/turns.js'
-import type { ModelFacts } from '../core/protocol.js'
+import type { ModelFacts } from '../core/target.js'
 import { contentsOf } from './builder-contents.js'
 import { thinkingConfig } from './thinking.js'
 

@@ -7,7 +7,7 @@ import { withSystemTurns } from '../core/building/system.js'
 import type { WithSlices } from '../core/building/text.js'
 import type { Turn } from '../core/building/turns.js'
 import type { JsonObject } from '../core/json.js'
-import type { ModelFacts } from '../core/protocol.js'
+import type { ModelFacts } from '../core/target.js'
 import { messagesOf } from './builder-messages.js'
 
 /** Other servers have other tiers, and a seed may have more digits than a number holds. */

@@ -5,7 +5,7 @@ import { isLenient, leaveOut, outputLimit, type Prompt, takeSettings } from '../
 import { withSystemTurns } from '../core/building/system.js'
 import { headOf, type WithSlices } from '../core/building/text.js'
 import { digestOf } from '../core/call-ids.js'
-import type { ModelFacts } from '../core/protocol.js'
+import type { ModelFacts } from '../core/target.js'
 import { type InputItem, itemsOf } from './builder-items.js'
 
 const MIN_OUTPUT_TOKENS = 16

@@ -1,7 +1,7 @@
 import { fits, idFrom } from '../call-ids.js'
 import { isObjectText, type JsonObject } from '../json.js'
-import type { Target } from '../protocol.js'
 import { invalid } from '../rejection.js'
+import type { Target } from '../target.js'
 import { RawJson } from './json-bytes.js'
 import { type Media, readMedia } from './media.js'
 import {

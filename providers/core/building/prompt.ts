@@ -1,7 +1,7 @@
 import { dig, isObject, type JsonObject } from '../json.js'
-import type { ModelFacts, Target } from '../protocol.js'
 import { invalid, type Rejection } from '../rejection.js'
 import type { Effort } from '../schema/request.js'
+import type { ModelFacts, Target } from '../target.js'
 import { readConversation } from './conversation.js'
 import type { CacheMark, Hints, PromptRequest, RequestTool, Sampling } from './prompt-request.js'
 import type { Turn } from './turns.js'
