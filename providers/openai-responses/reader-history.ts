@@ -9,6 +9,8 @@ import { missingItem } from './pass-request.js'
 import type { Toolbox } from './reader-tools.js'
 import type { ContentPart, Item, ResponsesRequest } from './request-schema.js'
 
+const CODEX_ADVICE = 'Codex compacts with an ordinary call if its provider has another name than "OpenAI"'
+
 type MessageItem = Extract<Item, { role: string }>
 
 /** The instructions and the items of a Responses request. */
@@ -59,6 +61,10 @@ export class ResponsesHistory {
         break
       case 'item_reference':
         throw missingItem(item.id)
+      case 'compaction':
+        throw invalid(`input[${at}] is a compaction, which only OpenAI can read: start a new conversation`)
+      case 'compaction_trigger':
+        throw invalid(`input[${at}] is a compaction_trigger, which only OpenAI can answer. ${CODEX_ADVICE}`)
       default:
       // The toolbox has read `additional_tools`, and the rest is the work of hosted tools.
     }

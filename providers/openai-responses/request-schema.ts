@@ -86,6 +86,7 @@ const TypedItem = Tagged('type', [
   Open({ type: Literal('tool_search_output'), ...search, tools: Type.Array(Tool) }),
   Open({ type: Literal('additional_tools'), tools: Type.Array(Tool) }),
   Open({ type: Literal('item_reference'), id: Name }),
+  ...OnlyTypes(['compaction', 'compaction_trigger']),
   ...OnlyTypes(HOSTED_ITEMS),
 ])
 const UntypedMessage = Type.Unsafe<Static<ReturnType<typeof Open<typeof message>>> & { type?: undefined }>(

@@ -197,8 +197,14 @@ checkRows('openai-responses', { model: 'm', input: 'Hi' }, [
   {
     name: 'a compaction',
     body: { input: [{ type: 'compaction', encrypted_content: 'x' }, HI] },
-    refused: /^input\[0\].type .*compaction/,
+    refused: /^input\[0\] is a compaction/,
   },
+  {
+    name: "Codex's remote compaction",
+    body: { input: [HI, { type: 'compaction_trigger' }] },
+    refused: /another name than/,
+  },
+  { name: 'an unknown item', body: { input: [{ type: 'hologram' }] }, refused: /^input\[0\].type .*hologram/ },
   {
     name: 'an uploaded file',
     body: { input: [user([{ type: 'input_file', file_id: 'f' }])] },
