@@ -102,11 +102,36 @@ class GeminiDecoder implements Decoder {
     const builder = this.answer.latest('text')
     builder.keepOneOf(key, value)
     if (!isObject(value)) return
-    const chunks = optionalObjects(value.groundingChunks, 'groundingChunks').flatMap((chunk) => Object.values(chunk))
-    for (const source of [...chunks, ...optionalObjects(value.citationSources ?? value.citations, 'citations')]) {
-      if (isObject(source)) builder.cite({ url: source.uri, title: source.title })
+    const passages = firstPassages(optionalObjects(value.groundingSupports, 'groundingSupports'))
+    for (const [at, chunk] of optionalObjects(value.groundingChunks, 'groundingChunks').entries()) {
+      for (const source of Object.values(chunk).filter(isObject)) this.#cite(builder, source, passages.get(at))
+    }
+    for (const source of optionalObjects(value.citationSources ?? value.citations, 'citations')) {
+      this.#cite(builder, source, undefined)
     }
   }
+
+  /** Gemini's own indexes count bytes, and through all parts, so the passage is found by its text. */
+  #cite(builder: PartBuilder, { uri, title }: JsonObject, passage: string | undefined): void {
+    if (!passage) {
+      builder.cite({ url: uri, title })
+      return
+    }
+    // This searches the whole part. Counting it against the answer limit keeps repeated searches linear.
+    this.answer.charge(builder.text.length)
+    const start_index = builder.text.indexOf(passage)
+    builder.cite({ url: uri, title, start_index, end_index: start_index + passage.length })
+  }
+}
+
+/** For each grounding chunk's index, the first passage that rests on it. */
+function firstPassages(supports: readonly JsonObject[]): Map<unknown, string> {
+  const passages = new Map<unknown, string>()
+  for (const { segment, groundingChunkIndices } of supports.toReversed()) {
+    const text = dig(segment, 'text')
+    if (typeof text === 'string') for (const at of [groundingChunkIndices].flat()) passages.set(at, text)
+  }
+  return passages
 }
 
 function geminiUsage(usage: JsonObject): Usage {

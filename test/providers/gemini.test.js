@@ -147,4 +147,17 @@ testTable(t, 'gemini', [
     wire: g.parts([{ functionCall: { id: 'a', name: 'f' } }, { functionCall: { name: 'f' } }], 'STOP'),
     verdict: completed([{ replay: { data: { call_id: 'a' } } }, { replay: undefined }]),
   },
+  {
+    name: 'a source marks the first passage that rests on it',
+    wire: g.parts([{ text: 'Größe. Two.' }], 'STOP', {
+      groundingMetadata: {
+        groundingChunks: [{ web: { uri: 'https://a' } }, { web: { uri: 'https://b' } }],
+        groundingSupports: [
+          { segment: { text: 'Two.' }, groundingChunkIndices: [0] },
+          { segment: { text: 'elsewhere' }, groundingChunkIndices: [0, 1] },
+        ],
+      },
+    }),
+    verdict: completed([{ citations: [{ start_index: 7, end_index: 11 }, { start_index: undefined }] }]),
+  },
 ])

@@ -13,7 +13,9 @@ export class JsonSource {
   at(...path: (string | number)[]): JsonSource | undefined {
     const [key, ...rest] = path
     if (key === undefined) return this
-    return this.#split().get(key)?.at(...rest)
+    return this.#split()
+      .get(key)
+      ?.at(...rest)
   }
 
   /** The fields of an object, or the entries of a list. */
