@@ -148,3 +148,18 @@ t.test('an answer that ends in text gets no block after it', async (t) => {
     ['message'],
   )
 })
+
+t.test('a text that its provider split is one block, since agents print only the last', async (t) => {
+  const signed = g.parts([{ text: 'One', thoughtSignature: 'S' }]) + g.text(' two', 'STOP')
+  const cite = { type: 'citations_delta', citation: { url: 'https://a' } }
+  const cited = a.start() + a.text(0, 'One') + a.block(1, { type: 'text', text: ' two' }, cite) + a.end()
+  t.match(read('anthropic', [replyTo('anthropic', 'gemini', signed).text]).content, {
+    length: 1,
+    0: { text: 'One two' },
+  })
+  t.strictSame(replyTo('anthropic', 'gemini', signed, { stream: false }).json.content, [
+    { type: 'text', text: 'One two' },
+  ])
+  const { output } = replyTo('openai-responses', 'anthropic', cited).frames.at(-1).response
+  t.hasStrict(output, [{ content: [{ text: 'One two', annotations: [{ start_index: 3, end_index: 7 }] }] }])
+})

@@ -1,7 +1,8 @@
 import { isObjectText } from '../json.js'
 import type { Delta, Verdict } from '../schema/events.js'
-import type { MediaPart, Part } from '../schema/messages.js'
+import type { MediaPart, Part, TextPart } from '../schema/messages.js'
 import { Carriers } from './carriers.js'
+import { allCitations } from './citations.js'
 import type { Block, Encoder, Finish, ShownPart, StopReason, WireFormat } from './encoder.js'
 import { contentOf } from './endings.js'
 import { textPieces } from './json-pieces.js'
@@ -12,6 +13,10 @@ type BlockEncoder = Pick<Encoder, 'begin' | 'append' | 'close' | 'finish'>
 
 const NO_BLOCK = -1
 const NO_REASONING: ShownPart = { type: 'reasoning', text: '' }
+const MEDIA_NOTES = {
+  image: '[lastword: the model generated an image, which this API cannot return.]',
+  file: '[lastword: the model generated a file, which this API cannot return.]',
+}
 
 /**
  * Writes a translated answer as one block after another. From the first tool call on it writes nothing until the
@@ -21,6 +26,8 @@ export class AnswerWriter {
   readonly #carriers = new Carriers()
   /** How much of each part's text has been written. A part that has had no block is a hole. */
   readonly #written: number[] = []
+  /** The open block has the parts from `#firstIndex` to `#index`. Only texts share a block. */
+  #firstIndex = NO_BLOCK
   #index = NO_BLOCK
   #open: ShownPart | undefined
   #holding = false
@@ -54,8 +61,8 @@ export class AnswerWriter {
     const open = content[this.#index]
     if (open) yield* this.#rest(this.#index, open)
     for (const [index, part] of content.entries()) {
-      if (part.type !== 'tool_call' || (showsCalls && this.#written[index] === undefined))
-        yield* this.#rest(index, part)
+      if (part.type === 'tool_call' && (!showsCalls || this.#written[index] !== undefined)) continue
+      yield* this.#rest(index, part)
     }
     if (!stop) return
     yield* this.#close()
@@ -98,16 +105,18 @@ export class AnswerWriter {
       return
     }
     const text = (part.type === 'tool_call' ? part.arguments : part.text).slice(this.#written[index])
-    if (text && index !== this.#index)
+    if (text && index !== this.#index) {
       yield* this.#begin(index, part.type === 'tool_call' ? { ...part, arguments: '' } : part)
+    }
     for (const piece of textPieces(text)) yield this.#append(piece)
   }
 
   *#media(index: number, part: MediaPart): Generator<string> {
+    yield* this.#close()
     if (this.format.media.includes(part.type)) {
       yield* this.#begin(index, part)
     } else {
-      const text = `[lastword: the model generated ${part.type === 'image' ? 'an image' : 'a file'}, which this API cannot return.]`
+      const text = MEDIA_NOTES[part.type]
       yield* this.#begin(index, { type: 'text', text })
       yield this.#append(text)
     }
@@ -115,10 +124,16 @@ export class AnswerWriter {
   }
 
   *#begin(index: number, part: ShownPart): Generator<string> {
+    // Providers split a text at each signature or citation, and agents would take the last piece for the result.
+    if (part.type === 'text' && this.#open?.type === 'text' && index === this.#index + 1) {
+      this.#index = index
+      return
+    }
     yield* this.#close()
     if (this.format.signedBlocks === 'reasoning' && part.type !== 'reasoning') {
       yield* this.#carry(part.type === 'tool_call' ? this.#carriers.take() : this.#carriers.takeHidden(index))
     }
+    this.#firstIndex = index
     this.#index = index
     this.#open = part
     this.#written[index] ??= 0
@@ -134,17 +149,19 @@ export class AnswerWriter {
   *#close(): Generator<string> {
     const open = this.#open
     if (!open) return
-    const ended = this.#carriers.get(this.#index)
-    const part = ended?.type === open.type ? (ended as ShownPart) : open
-    let signature: string | undefined
-    if (part.type === this.format.signedBlocks) {
-      // Every reasoning block is marked, so that it can be removed from a request that is passed through.
-      signature =
-        part.type === 'reasoning' ? (this.#carriers.take(this.#index + 1) ?? EMPTY_CARRIER) : this.#carriers.take()
-    }
+    const ended = this.#carriers.partsIn(this.#firstIndex, this.#index + 1)
+    const part = ended.length > 1 ? joinTexts(ended) : ended[0]?.type === open.type ? (ended[0] as ShownPart) : open
+    const signature = this.#signatureFor(part)
     this.#open = undefined
     this.#index = NO_BLOCK
     yield* this.encoder.close({ part, signature })
+  }
+
+  #signatureFor({ type }: ShownPart): string | undefined {
+    if (type !== this.format.signedBlocks) return undefined
+    if (type === 'tool_call') return this.#carriers.take()
+    // Every reasoning block is marked, so that it can be removed from a request that is passed through.
+    return this.#carriers.take(this.#index + 1) ?? EMPTY_CARRIER
   }
 
   /** A reasoning block that is there only for its signature. */
@@ -157,6 +174,12 @@ export class AnswerWriter {
   #write(pieces: Iterable<string>): void {
     for (const piece of pieces) if (piece) this.sink.write(piece)
   }
+}
+
+function joinTexts(parts: Part[]): TextPart {
+  const citations = allCitations(parts)
+  const text = parts.map((part) => (part.type === 'text' ? part.text : '')).join('')
+  return { type: 'text', text, citations: citations.length > 0 ? citations : undefined }
 }
 
 /** The reply without streaming. It has the blocks that a stream would have had. */

@@ -15,8 +15,9 @@ export class Carriers {
     this.#parts[index] = part
   }
 
-  get(index: number): Part | undefined {
-    return this.#parts[index]
+  /** Those of the parts from `start` up to `end` that have ended. */
+  partsIn(start: number, end: number): Part[] {
+    return this.#parts.slice(start, end).filter(Boolean)
   }
 
   /** Takes the final content. Some servers sign their reasoning late, after a carrier has left without that. */
