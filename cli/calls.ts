@@ -1,5 +1,5 @@
 import type { CallSummary } from '../server/calls/call-summary.js'
-import { count, duration, endedCalls, openCalls, progress, target } from '../server/http/page/words.js'
+import { count, duration, endedCalls, openCalls, progress, target, tokens } from '../server/http/page/words.js'
 import { callPath, DaemonClient } from './daemon-client.js'
 import { exitOnBrokenPipe } from './exit.js'
 import { jsonLine, printable, table } from './terminal.js'
@@ -44,8 +44,8 @@ function cellsOf(call: CallSummary): string[] {
     target(call),
     duration(call.elapsed_ms),
     call.verdict ? '' : duration(call.silent_ms),
-    count(call.usage.input_tokens),
-    count(call.usage.output_tokens),
+    tokens(call.usage.input_tokens, call.evidence.accounting),
+    tokens(call.usage.output_tokens, call.evidence.accounting),
     stateOf(call),
   ]
 }

@@ -21,6 +21,11 @@ export function count(value: number | null): string {
   return value === null ? '–' : String(value).replace(/\B(?=(\d{3})+$)/g, ',')
 }
 
+/** Without the provider's final usage, a count is only a lower bound. */
+export function tokens(value: number | null, isFinal: boolean): string {
+  return value === null || isFinal ? count(value) : `≥ ${count(value)}`
+}
+
 export function target({ upstream, model }: { upstream: string; model: string }): string {
   return `${upstream}/${model}`
 }

@@ -1,5 +1,5 @@
 import type { CallSummary } from '../../../calls/call-summary.js'
-import { count, duration, isStreaming, progress, target } from '../words.js'
+import { duration, isStreaming, progress, target, tokens } from '../words.js'
 import { element } from './dom.js'
 
 /** Silences from this long on stand out. They are no failure: models think for minutes. */
@@ -39,11 +39,6 @@ export function endedCells(call: CallSummary): (Node | string)[] {
 
 export function verdictBadge({ verdict }: CallSummary): HTMLElement {
   return element('span', `badge ${verdict ?? 'quiet'}`, verdict ?? 'open')
-}
-
-/** Without the provider's final usage, a count is only a lower bound. */
-export function tokens(value: number | null, isFinal: boolean): string {
-  return value === null || isFinal ? count(value) : `≥ ${count(value)}`
 }
 
 /** The page has one click handler, which goes by a button's name and value. */

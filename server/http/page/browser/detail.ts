@@ -1,7 +1,7 @@
 import type { Failover, Verdict } from '../../../../providers/core/schema/events.js'
 import type { CallSummary } from '../../../calls/call-summary.js'
-import { count, duration, progress, target } from '../words.js'
-import { tokens, verdictBadge } from './cells.js'
+import { count, duration, progress, target, tokens } from '../words.js'
+import { verdictBadge } from './cells.js'
 import { byId, element, setChildren, setText } from './dom.js'
 
 type Fact = [name: string, text: string, mark?: 'good' | 'bad' | undefined]

@@ -1,6 +1,5 @@
 import type { CallSummary } from '../../../calls/call-summary.js'
-import { count } from '../words.js'
-import { tokens } from './cells.js'
+import { count, tokens } from '../words.js'
 import { bodyOf, byId, element, row, setChildren } from './dom.js'
 
 export const VERDICTS = ['completed', 'incomplete', 'failed', 'interrupted'] as const
