@@ -88,7 +88,8 @@ export class MessagesHistory {
 
   #media(block: MediaBlock, field: string): RequestInput[] {
     const { source, cache_control } = block
-    const { title, context } = block.type === 'document' ? block : {}
+    const { title, context, citations } = block.type === 'document' ? block : {}
+    if (citations?.enabled) this.leftOut.push('citations')
     const isFile = source.type === 'base64' || source.type === 'url'
     const about = [isFile ? undefined : title, context].filter(Boolean).join('\n')
     const parts: RequestInput[] = about ? [{ type: 'text', text: about }] : []

@@ -5,7 +5,7 @@ import { invalid } from '../core/rejection.js'
 import { validator } from '../core/schema/validate.js'
 import { messagesPassing } from './pass-request.js'
 import { MessagesHistory } from './reader-history.js'
-import { MESSAGES_PLACES, MessagesRequest, OutputConfig } from './request-schema.js'
+import { MESSAGES_PLACES, MessagesRequest, MessagesTool, OutputConfig } from './request-schema.js'
 
 const validate = validator(MessagesRequest, 'The body', invalid)
 
@@ -61,6 +61,7 @@ function toolsOf({ tools }: MessagesRequest, inUse: Set<string>, leftOut: string
       return []
     }
     if (!name || !parameters) throw invalid(`tools[${at}].${name ? 'input_schema' : 'name'} is required`)
+    for (const field of untranslated(tool, MessagesTool, 'tools.')) leftOut.push(field)
     const isHidden = tool.defer_loading && !loadsAll && !inUse.has(name)
     return isHidden ? [] : { name, description, parameters, strict, cache_control }
   })

@@ -32,6 +32,7 @@ const DocumentBlock = Open({
   ]),
   title: OptionalString,
   context: OptionalString,
+  citations: Nullish(Open({ enabled: OptionalBoolean })),
   cache_control,
 })
 const SearchResultBlock = Open({
@@ -90,7 +91,7 @@ const Message = Tagged('role', [
   Open({ role: Literal('system'), content: System, output_config: Nullish(OutputConfig) }),
 ])
 
-const Tool = Open({
+export const MessagesTool = Open({
   type: Nullish(Type.String({ description: "Any type but `custom` is one of Anthropic's own tools." })),
   name: Nullish(Name),
   description: Nullish(Text),
@@ -115,7 +116,7 @@ export const MessagesRequest = Open({
   model: Name,
   messages: Type.Array(Message, { minItems: 1 }),
   system: Nullish(System),
-  tools: Nullish(Type.Array(Tool)),
+  tools: Nullish(Type.Array(MessagesTool)),
   tool_choice: Nullish(ToolChoice),
   max_tokens,
   temperature,

@@ -52,7 +52,6 @@ export class GeminiHistory {
   }
 
   #output(part: GeminiPart, at: number, index: number): EchoedPart['part'] | undefined {
-    if (part.thought) return { type: 'reasoning', text: part.text ?? '' }
     if (part.functionCall) {
       const { id, name, args } = part.functionCall
       const call: RequestCall = {
@@ -63,6 +62,7 @@ export class GeminiHistory {
       }
       return located(call, `contents[${at}].parts[${index}]`)
     }
+    if (part.thought) return { type: 'reasoning', text: part.text ?? '' }
     const isHosted = Object.keys(part).some((key) => HOSTED_PARTS.includes(camelCase(key)))
     return isHosted ? undefined : this.#input(part, at, index)
   }

@@ -182,6 +182,11 @@ checkRows('gemini', { contents: [HI] }, [
     lacks: ['Hm'],
   },
   {
+    name: 'a call that is flagged as a thought is still a call',
+    body: { contents: [HI, model({ ...call('a'), thought: true }), asks(answer('a', { output: 'ok' }))] },
+    holds: ['"tool_calls"'],
+  },
+  {
     name: 'an image in a result',
     to: 'anthropic',
     body: {

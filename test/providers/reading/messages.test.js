@@ -141,6 +141,14 @@ checkRows('anthropic', { model: 'm', messages: [HI] }, [
     lacks: ['cch=1'],
   },
   {
+    name: "so are a tool's examples and a document's citations",
+    body: {
+      tools: [tool('look', { input_examples: [{}] })],
+      messages: [user([{ type: 'document', source: { type: 'text', data: 'Plain' }, citations: { enabled: true } }])],
+    },
+    leftOut: ['citations', 'tools.input_examples'],
+  },
+  {
     name: 'a cache mark reaches an upstream that needs one',
     to: 'bedrock-converse',
     model: 'anthropic.claude-sonnet-5-6',
