@@ -20,6 +20,17 @@ import { responsesEditor } from './pass-frames.js'
 import { ResponseAssembler } from './pass-reply.js'
 import { statusFields } from './stop-reasons.js'
 
+/** The request's settings are not repeated, but SDKs that validate a response insist on these three. */
+const BLANK_RESPONSE = {
+  error: null,
+  incomplete_details: null,
+  output: [],
+  usage: null,
+  tools: [],
+  tool_choice: 'auto',
+  parallel_tool_calls: true,
+}
+
 interface OpenItem {
   kind: ItemKind
   text: StreamedText
@@ -135,15 +146,8 @@ class ResponsesEncoder implements Encoder {
 
   #response(fields: JsonObject): JsonObject {
     const { id, createdAt, model } = this.options
-    const unfinished = { error: null, incomplete_details: null, output: [], usage: null }
-    return {
-      id: `resp_${id}`,
-      object: 'response',
-      created_at: Math.floor(createdAt / 1000),
-      model,
-      ...unfinished,
-      ...fields,
-    }
+    const identity = { id: `resp_${id}`, object: 'response', created_at: Math.floor(createdAt / 1000), model }
+    return { ...identity, ...BLANK_RESPONSE, ...fields }
   }
 }
 
@@ -159,7 +163,7 @@ function toUsage(usage: Usage): object {
     input_tokens,
     input_tokens_details: {
       cached_tokens: usage.cache_read_tokens ?? 0,
-      cache_write_tokens: usage.cache_write_tokens ?? undefined,
+      cache_write_tokens: usage.cache_write_tokens ?? 0,
     },
     output_tokens,
     output_tokens_details: { reasoning_tokens: usage.reasoning_tokens ?? 0 },

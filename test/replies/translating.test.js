@@ -163,3 +163,13 @@ t.test('a text that its provider split is one block, since agents print only the
   const { output } = replyTo('openai-responses', 'anthropic', cited).frames.at(-1).response
   t.hasStrict(output, [{ content: [{ text: 'One two', annotations: [{ start_index: 3, end_index: 7 }] }] }])
 })
+
+t.test("a response has every field that OpenAI's Python SDK validates", async (t) => {
+  t.hasStrict(bodyOf('openai-responses', c.text('Hi') + c.finish()), {
+    object: 'response',
+    tools: [],
+    tool_choice: 'auto',
+    parallel_tool_calls: true,
+    usage: { input_tokens_details: { cache_write_tokens: 0 }, output_tokens_details: { reasoning_tokens: 0 } },
+  })
+})
