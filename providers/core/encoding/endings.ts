@@ -67,9 +67,10 @@ function upstreamStatus(verdict: Verdict): number | undefined {
   return status >= 400 && status < 600 ? status : undefined
 }
 
+/** Some agents ask again when a message has words such as "ended without" or "timeout", so these avoid them. */
 function outcomeOf(verdict: Verdict): string {
   if (verdict.type === 'failed') return `failed (${verdict.reason}). ${verdict.failure.detail}`
   if (verdict.type === 'interrupted') return `was interrupted (${verdict.reason}). ${verdict.failure.detail}`
   const advice = verdict.reason === 'length' ? ' Raise the limit on output tokens.' : ''
-  return `is incomplete (${verdict.reason}). The answer ended without a tool call that is safe to run.${advice}`
+  return `is incomplete (${verdict.reason}). The answer has no tool call that is safe to run.${advice}`
 }
