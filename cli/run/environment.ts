@@ -6,14 +6,16 @@ import { URL_VARIABLE } from '../daemon-client.js'
 import type { Agent, Gateway } from './agents.js'
 
 /** The variables by which SDKs find their provider. `path` is what each expects after the origin. */
-const SDK_URLS = [
-  { variable: URL_VARIABLE, path: '' },
-  { variable: 'OPENAI_BASE_URL', path: '/v1' },
-  { variable: 'OPENAI_API_BASE', path: '/v1' },
-  { variable: 'ANTHROPIC_BASE_URL', path: '' },
-  { variable: 'GOOGLE_GEMINI_BASE_URL', path: '' },
+export const SDKS = [
+  {
+    dialect: 'openai',
+    keyVariable: 'OPENAI_API_KEY',
+    urlVariables: ['OPENAI_BASE_URL', 'OPENAI_API_BASE'],
+    path: '/v1',
+  },
+  { dialect: 'anthropic', keyVariable: 'ANTHROPIC_API_KEY', urlVariables: ['ANTHROPIC_BASE_URL'], path: '' },
+  { dialect: 'gemini', keyVariable: 'GEMINI_API_KEY', urlVariables: ['GOOGLE_GEMINI_BASE_URL'], path: '' },
 ]
-const SDK_KEYS = [DEFAULTS.tokenVariable, 'OPENAI_API_KEY', 'ANTHROPIC_API_KEY', 'GEMINI_API_KEY']
 
 /** Keys that clients read and lastword does not, and switches that would lead a client past the gateway. */
 const BYPASSES = [
@@ -47,8 +49,12 @@ export function childEnvironment(
 ): Environment {
   return {
     ...withoutKeys(own, upstreams),
-    ...Object.fromEntries(SDK_URLS.map(({ variable, path }) => [variable, gateway.url + path])),
-    ...Object.fromEntries(SDK_KEYS.map((variable) => [variable, gateway.token])),
+    ...Object.fromEntries(
+      SDKS.flatMap(({ urlVariables, path }) => urlVariables.map((name) => [name, gateway.url + path])),
+    ),
+    ...Object.fromEntries(SDKS.map(({ keyVariable }) => [keyVariable, gateway.token])),
+    [URL_VARIABLE]: gateway.url,
+    [DEFAULTS.tokenVariable]: gateway.token,
     ...proxyExemption(own),
     ...agent?.variables(gateway),
   }
@@ -57,7 +63,7 @@ export function childEnvironment(
 /** Leaves out the variables that hold keys, and any other that holds a copy of one. */
 function withoutKeys(own: Environment, upstreams: Upstream[]): Environment {
   const names = new Set([
-    ...SDK_KEYS,
+    DEFAULTS.tokenVariable,
     ...BYPASSES,
     ...Object.values(DIALECTS).flatMap((dialect) => dialect.keyVariable ?? []),
     ...upstreams.flatMap(keyVariablesOf),

@@ -7,6 +7,7 @@ import { exitProcess } from '../exit-process.js'
 import { privateSettings, startPrivateDaemon } from '../private-daemon.js'
 import { printable } from '../terminal.js'
 import { type Agent, findAgent } from './agents.js'
+import { withOwnBaseUrls } from './base-urls.js'
 import { runChild } from './child.js'
 import { childEnvironment } from './environment.js'
 import { Tally } from './tally.js'
@@ -20,6 +21,7 @@ export async function run(command: string[], flags: RunFlags): Promise<void> {
   if (command[0] === '') throw new SetupError('the command is empty')
   const { agent, argumentsAt } = findAgent(command)
   const { settings, token } = await privateSettings(flags)
+  const upstreams = withOwnBaseUrls(settings.upstreams, process.env)
   const models = flags.model === undefined ? settings.models : everyNameTo(flags.model, settings, agent)
 
   // The command owns the screen, so the log goes to a file or nowhere.
@@ -29,12 +31,12 @@ export async function run(command: string[], flags: RunFlags): Promise<void> {
     tally.add(line)
     logFile?.write(line)
   }
-  const { daemon, log } = await startPrivateDaemon({ ...settings, models }, 'info', { write })
+  const { daemon, log } = await startPrivateDaemon({ ...settings, upstreams, models }, 'info', { write })
 
   const gateway = { url: daemon.url, token, model: flags.model }
   const { code, ran } = await runChild(
     command.toSpliced(argumentsAt, 0, ...(agent?.flags?.(gateway) ?? [])),
-    childEnvironment(process.env, [...settings.upstreams.values()], gateway, agent),
+    childEnvironment(process.env, [...upstreams.values()], gateway, agent),
   )
   process.exitCode = code
   await daemon.interrupt()

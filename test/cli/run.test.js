@@ -5,6 +5,8 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import t from 'tap'
 import { findAgent } from '#built/cli/run/agents'
+import { withOwnBaseUrls } from '#built/cli/run/base-urls'
+import { resolveUpstreams } from '#built/config/upstreams'
 import { jsonLines, lastword, MAIN, NEEDS_TERMINAL, project } from '../support/cli.js'
 import { scratch, until } from '../support/rig.js'
 
@@ -64,6 +66,24 @@ t.test('no real key reaches the command', async (t) => {
   const { env } = await seenBy(t, 'app', { cwd, env: own })
   t.notMatch(JSON.stringify(env), REAL_KEY)
   t.hasStrict(env, { USER: 'ollama', OPENAI_API_KEY: env.LASTWORD_TOKEN, NO_PROXY: 'corp.example,127.0.0.1' })
+})
+
+t.test("a key stays with the base URL that the user's SDK had for it", async (t) => {
+  const [proxy, other] = ['http://127.0.0.1:1', 'http://127.0.0.1:2']
+  const env = {
+    OPENAI_API_KEY: 'a',
+    OPENAI_BASE_URL: `${proxy}/llm/v1`,
+    ANTHROPIC_API_KEY: 'b',
+    ANTHROPIC_BASE_URL: proxy,
+  }
+  const file = { claude: { dialect: 'anthropic', cache: true }, anthropic: { base_url: other } }
+  const upstreams = Object.fromEntries(withOwnBaseUrls(resolveUpstreams(file, { env, folder: '.' }), env))
+  t.hasStrict(upstreams, {
+    openai: { url: { origin: proxy, path: '/llm/v1' }, origin: 'openai-responses@127.0.0.1:1' },
+    'openai-chat': { url: { origin: proxy } },
+    claude: { url: { origin: proxy, path: '/v1' }, cache: true },
+    anthropic: { url: { origin: other } },
+  })
 })
 
 t.test('each agent gets what it needs', async (t) => {
