@@ -8,7 +8,7 @@ import standalone from 'ajv/dist/standalone/index.js'
 import { build } from 'esbuild'
 
 /** Every start loads these. The other dependencies are loaded from node_modules by those who use them. */
-const BUNDLED = ['@sinclair/typebox', 'ajv', 'commander', 'fastify', 'pino', 'undici']
+const BUNDLED = ['@sinclair/typebox', 'ajv', 'commander', 'fastify', 'pino', 'undici', 'yaml']
 /** Fastify loads these for routes with schemas and for `inject`, and lastword has neither. */
 const UNUSED = ['@fastify/ajv-compiler', '@fastify/fast-json-stringify-compiler', 'light-my-request']
 /** Between them, these modules import every one that makes a validator. */
@@ -17,18 +17,40 @@ const PAGE = 'server/http/page/browser'
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 
-/** A module like providers/core/schema/compile-schema.ts, which finds generated code by its schema's digest. */
-async function generatedValidators() {
+/** undici's index also loads its fetch, caches, mocks and WebSockets, which is a tenth of the start. */
+const UNDICI = `
+  import api from 'undici/lib/api/index.js'
+  import Dispatcher from 'undici/lib/dispatcher/dispatcher.js'
+  Object.assign(Dispatcher.prototype, api)
+  export { default as buildConnector } from 'undici/lib/core/connect.js'
+  export { default as Client } from 'undici/lib/dispatcher/client.js'
+  export { default as EnvHttpProxyAgent } from 'undici/lib/dispatcher/env-http-proxy-agent.js'
+  export { default as Pool } from 'undici/lib/dispatcher/pool.js'`
+
+/** Takes the place of providers/core/schema/compile-schema.ts. A schema's digest names the file with its code. */
+const GENERATED_VALIDATORS = `
+  import { hash } from 'node:crypto'
+  import { createRequire } from 'node:module'
+  const load = createRequire(import.meta.url)
+  export const declareSchema = (schema) => () => load('./validator-' + hash('sha1', JSON.stringify(schema)) + '.cjs')`
+
+async function writeValidators() {
   for (const name of VALIDATING) await import(`./dist/${name}.js`)
-  const { AJV_OPTIONS, SCHEMAS } = await import('./dist/providers/core/schema/compile-schema.js')
-  const entries = SCHEMAS.map((schema) => {
+  const { AJV_OPTIONS, SCHEMAS, withUnionsApart } = await import('./dist/providers/core/schema/compile-schema.js')
+  for (const schema of SCHEMAS) {
     const ajv = new Ajv({ ...AJV_OPTIONS, code: { source: true } })
-    const code = standalone(ajv, ajv.compile(schema)).replaceAll('module.exports', 'made.validate')
-    return `'${hash('sha1', JSON.stringify(schema))}'(made) { ${code}; return made.validate }`
-  })
-  return `import { hash } from 'node:crypto'
-    const GENERATED = { ${entries.join(',\n')} }
-    export const declareSchema = (schema) => () => GENERATED[hash('sha1', JSON.stringify(schema))]({})`
+    await build({
+      stdin: { contents: standalone(ajv, ajv.compile(withUnionsApart(schema))), resolveDir: '.' },
+      outfile: `dist/bundle/validator-${hash('sha1', JSON.stringify(schema))}.cjs`,
+      bundle: true,
+      minify: true,
+      platform: 'node',
+    })
+  }
+}
+
+function replacing(filter, contents) {
+  return { name: String(filter), setup: ({ onLoad }) => onLoad({ filter }, () => ({ contents })) }
 }
 
 /** The licences of the packages whose code is in the bundle. */
@@ -44,8 +66,8 @@ function licences(inputs) {
   return texts.join(`\n${'-'.repeat(80)}\n`)
 }
 
-const contents = await generatedValidators()
 rmSync('dist/bundle', { recursive: true, force: true })
+await writeValidators()
 const { metafile } = await build({
   entryPoints: { 'cli/main': 'cli/main.ts', 'bundle/compile-worker': 'server/calls/compile-worker.ts' },
   outdir: 'dist',
@@ -61,12 +83,7 @@ const { metafile } = await build({
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'\nconst require = requireFrom(import.meta.url)",
   },
-  plugins: [
-    {
-      name: 'generated validators',
-      setup: ({ onLoad }) => onLoad({ filter: /compile-schema\.ts$/ }, () => ({ contents })),
-    },
-  ],
+  plugins: [replacing(/compile-schema\.ts$/, GENERATED_VALIDATORS), replacing(/undici[\\/]index\.js$/, UNDICI)],
 })
 writeFileSync('dist/bundle/LICENSES.txt', licences(metafile.inputs))
 

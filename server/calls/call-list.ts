@@ -4,11 +4,10 @@ import { Rejection } from '../../providers/core/rejection.js'
 import type { Verdict } from '../../providers/core/schema/events.js'
 import { identifier } from '../observe/call-record.js'
 import type { Call } from './call.js'
+import { callIdIn } from './call-id.js'
 import type { CallSummary } from './call-summary.js'
 
 const ENDED_CALLS_LISTED = 1000
-/** SDKs show a call's id after a prefix of their API, such as `chatcmpl-`. */
-const CALL_ID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/
 
 /** The open calls, and how the latest ones ended. */
 export class CallList {
@@ -39,7 +38,7 @@ export class CallList {
 
   /** Throws a `Rejection` for a call that does not exist and for another's alike. */
   find(caller: Caller, shownId: string): CallSummary {
-    const id = CALL_ID.exec(shownId)?.[0] ?? ''
+    const id = callIdIn(shownId)
     const call = this.open.get(id)
     const summary = call ? summarize(call) : this.#ended.find((ended) => ended.id === id)
     if (summary && maySee(caller, summary)) return summary

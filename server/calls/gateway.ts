@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto'
 import type { Caller } from '../../config/callers.js'
 import type { Settings } from '../../config/settings.js'
 import type { Reply } from '../../providers/core/encoding/reply.js'
@@ -10,6 +9,7 @@ import type { CallRecord, Telemetry } from '../observe/telemetry.js'
 import type { UpstreamClients } from '../upstream/clients.js'
 import { Admission, Ticket } from './admission.js'
 import { Call } from './call.js'
+import { newCallId } from './call-id.js'
 import { CallList } from './call-list.js'
 import type { CallOutput, Subscriber } from './call-output.js'
 import { Compiler } from './compiler.js'
@@ -89,7 +89,7 @@ export class Gateway {
       if (this.#isInterrupted) throw new Rejection('draining', 'lastword is shutting down')
       isCall = true
       const { settings } = setup
-      const delivery = new Delivery(randomUUID(), identity, ticket.memory, settings, this.#kept)
+      const delivery = new Delivery(newCallId(), identity, ticket.memory, settings, this.#kept)
       const output = delivery.output as CallOutput
       delivery.subscribe(output, subscriber, 0)
       const reply = this.#replyTo(request, outline, delivery, ticket, output, settings)

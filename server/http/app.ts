@@ -35,6 +35,8 @@ export function buildApp(gateway: Gateway, reload: Reload): FastifyInstance {
     forceCloseConnections: true,
     http: { keepAlive: true, keepAliveInitialDelay: TCP_KEEP_ALIVE_MS },
     frameworkErrors: reject,
+    // No route has a schema. Without compilers of our own, Fastify would load its two, which slows the start.
+    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
   })
   // The routes read their own bodies, because a body's memory is reserved before it arrives.
   for (const method of ['POST', 'DELETE']) app.addHttpMethod(method, { hasBody: false, overrideExisting: true })
@@ -65,6 +67,10 @@ export function buildApp(gateway: Gateway, reload: Reload): FastifyInstance {
   addOperatorRoutes(app, gateway, reload)
   addPageRoutes(app)
   return app
+}
+
+function noSchemas(): never {
+  throw new Error('A route has a Fastify schema, but no compiler for it')
 }
 
 function routeProblem({ headers, is404, method, url }: FastifyRequest): Rejection | undefined {

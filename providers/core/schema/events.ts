@@ -2,7 +2,14 @@ import { type Static, type TSchema, Type } from '@sinclair/typebox'
 import { AnyObject, Closed, Nullable, Words } from './kit.js'
 import { Answer } from './messages.js'
 
-export const ProtocolName = Words(['openai-chat', 'openai-responses', 'codex', 'anthropic', 'gemini', 'bedrock-converse'])
+export const ProtocolName = Words([
+  'openai-chat',
+  'openai-responses',
+  'codex',
+  'anthropic',
+  'gemini',
+  'bedrock-converse',
+])
 
 const word = Nullable(Type.String())
 const count = Nullable(Type.Integer())
