@@ -19,10 +19,7 @@ t.test('calls lists open calls first, filters, and cancels', async (t) => {
   await until(() => open.reply.text.includes('"Hi"'))
 
   const { stdout } = await calls()
-  t.match(
-    stdout,
-    /^ID .*\n.*openai-chat\/m .*open: 1 frame so far\n.*interrupted \/ eof\n.*completed \/ stop\n$/,
-  )
+  t.match(stdout, /^ID .*\n.*openai-chat\/m .*open: 1 frame so far\n.*interrupted \/ eof\n.*completed \/ stop\n$/)
   const all = jsonLines((await calls('--json')).stdout)
   t.match(all, [{ verdict: null }, { id: cut.id }, { id: whole.id }])
   t.strictSame(jsonLines((await calls('--failed', '--json')).stdout), [all[1]])
