@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises'
+import { parse } from 'yaml'
 import { validator } from '../providers/core/schema/validate.js'
 import { messageOf, SetupError } from './error.js'
 import { ConfigFile } from './schema.js'
@@ -6,7 +7,6 @@ import { ConfigFile } from './schema.js'
 const validate = validator(ConfigFile, 'the file', (problem) => new Error(problem))
 
 export async function readConfigFile(path: string): Promise<ConfigFile> {
-  const { parse } = await import('yaml')
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path))
     // YAML takes a lone CR for a line end, but the parser does not: a first comment would swallow the whole file.
