@@ -2,7 +2,7 @@ import { constants } from 'node:fs'
 import { type FileHandle, open } from 'node:fs/promises'
 import { Semaphore } from './semaphore.js'
 
-const MAX_BYTES = 128 * 1024
+export const MAX_SECRET_BYTES = 128 * 1024
 const GIVE_UP_MS = 5000
 
 /** A read from a hung mount holds one of Node's four I/O threads, which DNS and gzip need too. */
@@ -42,7 +42,7 @@ export function readSecretFile(path: string, openFile: (path: string, flags: num
 async function readSettled(file: FileHandle): Promise<string> {
   const stats = await file.stat()
   if (!stats.isFile()) throw new Error('it is not a regular file')
-  if (stats.size > MAX_BYTES) throw new Error('it is larger than 128 KiB')
+  if (stats.size > MAX_SECRET_BYTES) throw new Error('it is larger than 128 KiB')
   if (stats.size === 0) throw new Error('it is empty')
   const read = async (): Promise<Buffer> => {
     const { buffer, bytesRead } = await file.read(Buffer.alloc(stats.size + 1), 0, stats.size + 1, 0)

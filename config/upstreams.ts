@@ -13,6 +13,8 @@ import { CODEX_FIELDS, CREDENTIAL_FIELDS, type UpstreamEntry, type Upstreams } f
 
 /** Shorter values are not worth hiding, and hiding them would garble messages. */
 const MIN_SECRET_LENGTH = 8
+/** These describe the application, and errors and answers may well repeat their values. Any other may be a credential. */
+const LABEL_HEADER = /(^|-)(referer|title|beta|version|user-agent)$/
 const TRANSPORT_HEADERS = ['connection', 'content-length', 'expect', 'keep-alive', 'transfer-encoding', 'upgrade']
 
 const DEMOS: Record<string, ProtocolName> = {
@@ -91,7 +93,6 @@ export function resolveUpstream(name: string, entry: UpstreamEntry, around: Surr
     ? cloudUrl(cloud, location, address, setting)
     : readBaseUrl(address ?? dialect.url, setting, protocol, dialect)
   const headers = readHeaders(at, entry)
-  const headerSecrets = Object.values(headers).flatMap((value) => [value, value.slice(value.indexOf(' ') + 1)])
   return {
     ...targetFor(name, protocol, url.origin, {
       ...dialect.quirks,
@@ -108,7 +109,7 @@ export function resolveUpstream(name: string, entry: UpstreamEntry, around: Surr
         ? readCodexSettings(at, entry, around.env)
         : readAuth(at, entry, dialect, around, location ?? {}),
     headers,
-    secrets: [...new Set([...headerSecrets, ...querySecrets(url)])].filter(({ length }) => length >= MIN_SECRET_LENGTH),
+    secrets: secretsIn(headers, url),
     listed: true,
     direct: dialect.local === true && !entry.base_url,
   }
@@ -182,6 +183,14 @@ function checkFields(at: string, entry: UpstreamEntry, protocol: ProtocolName, c
   for (const [field, fits] of Object.entries(cloudFields)) {
     if (!cloud || !fits(cloud)) refuse([field], onlyFor(fits))
   }
+}
+
+function secretsIn(headers: Record<string, string>, url: BaseUrl): string[] {
+  // A value may be a scheme and then a key, as in "Bearer …".
+  const values = Object.entries(headers).flatMap(([name, value]) =>
+    LABEL_HEADER.test(name) ? [] : [value, value.slice(value.indexOf(' ') + 1)],
+  )
+  return [...new Set([...values, ...querySecrets(url)])].filter(({ length }) => length >= MIN_SECRET_LENGTH)
 }
 
 function pickQuirks(entry: UpstreamEntry): Partial<Quirks> {

@@ -50,6 +50,7 @@ t.test('a command that gives no key fails the call, and nothing of it is quoted'
   for (const { command, detail } of [
     { command: node('console.log("SECRET"); console.error("SECRET"); process.exit(3)'), detail: /status 3/ },
     { command: node('console.log("SECRET\\nSECRET")'), detail: /one line/ },
+    { command: node('setInterval(() => console.log("SECRET".repeat(9999)))'), detail: /too long/ },
     { command: node('', 'SECRET'), detail: /is empty/ },
     { command: ['lastword-no-such-program', 'SECRET'], detail: /ENOENT/ },
   ]) {
@@ -80,6 +81,28 @@ t.test('callers can leave a command that hangs, and the last one ends it', async
   t.ok(isRunning() && !second.outcome)
   second.attempt.stop({ how: 'cancelled' })
   await until(() => !isRunning())
+})
+
+t.test('a command may leave an agent running, and may say much on its error output', async (t) => {
+  const [server, folder] = [await startServer(t), scratch(t)]
+  const command = node(`
+    const stdio = ['ignore', 'ignore', 'inherit']
+    const agent = child_process.spawn(process.execPath, ['-e', 'setTimeout(() => {}, 6e5)'], { stdio, detached: true })
+    agent.unref()
+    console.error('.'.repeat(2e6))
+    console.log(agent.pid)`)
+  t.hasStrict(await ask(clientFor(t, chatAt(server.url, { api_key_command: command }), { folder })), {
+    type: 'completed',
+  })
+  process.kill(Number(keysOf(server)[0]))
+})
+
+t.test('headers that only describe the application are no secrets', async (t) => {
+  const server = await startServer(t)
+  const message = 'Unknown beta context-1m-2025-08-07. See https://example.com/betas'
+  server.answer = (response) => response.writeHead(400).end(message)
+  const headers = { 'HTTP-Referer': 'https://example.com', 'anthropic-beta': 'context-1m-2025-08-07' }
+  t.equal(`${(await begin(clientFor(t, chatAt(server.url, { headers }))).done).upstreamError.body}`, message)
 })
 
 t.test('a key is redacted whatever its header is called', async (t) => {
