@@ -31,6 +31,8 @@ export class ModelLookup {
 
   /** `signal` and `connectMs` withdraw this caller alone. The last one to leave aborts the fetch. */
   async lookUp(model: string, signal: AbortSignal, connectMs?: number): Promise<ModelFacts> {
+    const known = this.cached(model)
+    if (known) return known
     const { task, isSent } = this.#pending.get(model) ?? this.#start(model)
     if (connectMs === undefined) return task.join(signal)
     const late = new AbortController()

@@ -43,6 +43,9 @@ export class CachedCredentials implements CredentialSource {
   }
 
   async #fetch(signal: AbortSignal): Promise<Credentials> {
+    // The clouds' libraries share a request that is under way and never give it up, so one that hangs would hold
+    // every later call too.
+    signal.addEventListener('abort', () => this.fetcher.forget?.())
     this.#kept = await this.fetcher.fetch(signal)
     this.#keptUntil = Date.now() + this.policy.keepMs
     return this.#kept

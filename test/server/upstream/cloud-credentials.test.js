@@ -4,9 +4,10 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import t from 'tap'
+import { CachedCredentials } from '#built/server/upstream/auth/cached-credentials'
 import { GoogleCredentials } from '#built/server/upstream/auth/google'
-import { ask, clientFor, startServer } from '../../support/attempts.js'
-import { SSE, scratch, startRig } from '../../support/rig.js'
+import { ask, clientFor, never, startServer } from '../../support/attempts.js'
+import { SSE, scratch, startRig, until } from '../../support/rig.js'
 
 const home = scratch(t)
 const metadata = await startServer(t)
@@ -107,11 +108,11 @@ t.test('auth: google', async (t) => {
   const client = clientFor(t, entry)
   const writeLogin = (text) => writeFileSync(process.env.GOOGLE_APPLICATION_CREDENTIALS, text)
   const login = { type: 'authorized_user', client_id: 'a', client_secret: 'SECRET', refresh_token: 'SECRET' }
-  const withReply = (status, body) => {
+  const withReply = (status, body, unanswered = 0) => {
     const requests = []
     const fetchImplementation = async (url) => {
       requests.push(String(url))
-      return Response.json(body, { status })
+      return requests.length <= unanswered ? new Promise(() => {}) : Response.json(body, { status })
     }
     const options = { projectId: 'my-project', clientOptions: { transporterOptions: { fetchImplementation } } }
     return { requests, google: new GoogleCredentials(client.upstream, options) }
@@ -128,6 +129,15 @@ t.test('auth: google', async (t) => {
   google.forget()
   await google.fetch()
   t.equal(requests.length, 2, 'until it is refused')
+
+  const hanging = withReply(200, { access_token: 'made-up-token', expires_in: 3600 }, 1)
+  const source = new CachedCredentials(hanging.google, { keepMs: 0, refusals: [] })
+  const caller = new AbortController()
+  const left = t.rejects(source.get(caller.signal), { name: 'AbortError' })
+  await until(() => hanging.requests.length === 1)
+  caller.abort()
+  await left
+  t.hasStrict(await source.get(never()), { secrets: ['made-up-token'] }, 'a refresh that hung is not joined again')
 
   const refused = withReply(400, { error: 'invalid_grant', error_description: 'SECRET' })
   const fault = await refused.google.fetch().catch((error) => error)

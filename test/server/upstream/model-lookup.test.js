@@ -86,6 +86,13 @@ t.test('the look-up chooses the thinking mode', async (t) => {
   )
 })
 
+t.test('a model that has meanwhile become known is not looked up again', async (t) => {
+  let fetches = 0
+  const lookup = new ModelLookup(async () => ({ maxTokens: ++fetches }))
+  await lookup.lookUp('m', never())
+  t.strictSame(await lookup.lookUp('m', never()), { maxTokens: 1 })
+})
+
 t.test('the cache is bounded', async (t) => {
   const lookup = new ModelLookup(async () => ({ maxTokens: 7 }))
   for (let i = 0; i <= 1024; i++) await lookup.lookUp(`m${i}`, never())
