@@ -44,5 +44,5 @@ export function shortened(model: string): string {
 
 /** A provider's word is recorded only if it looks like an identifier, since prose may quote content. */
 export function identifier(word: string | null): string | null {
-  return word === null || /^[\w.:/+=[\]-]{1,128}$/.test(word) ? word : 'other'
+  return word === null || /^[\w.:/+=@[\]-]{1,128}$/.test(word) ? word : 'other'
 }

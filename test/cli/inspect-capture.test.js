@@ -2,9 +2,11 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import t from 'tap'
+import { framesOf } from '#built/server/demo/script'
+import { awsEventStream } from '#built/sse/event-stream'
 import { jsonLines, lastword } from '../support/cli.js'
 import { chat } from '../support/frames.js'
-import { scratch, send, sends, startRig, until } from '../support/rig.js'
+import { KEY, scratch, send, sends, startRig, until } from '../support/rig.js'
 
 const STORED = fileURLToPath(new URL('../fixtures/capture-v1.jsonl', import.meta.url))
 const DEMOS = ['demo', 'demo-responses', 'demo-anthropic', 'demo-gemini', 'demo-converse']
@@ -68,6 +70,43 @@ t.test('inspect agrees on finishes that are contradicted or provisional', async 
     given,
     'an old capture has the limit in its body',
   )
+})
+
+t.test('a key that is masked in a binary frame changes no verdict', async (t) => {
+  const { capture, rig } = await startCapturing(t)
+  rig.file.upstreams.up = { protocol: 'bedrock-converse', base_url: rig.provider.url, api_key_env: 'KEY' }
+  await rig.daemon.reload()
+  const script = { model: 'm', parts: [{ type: 'text', deltas: [`It is ${KEY}.`] }], stop: 'finished' }
+  const whole = Buffer.concat(framesOf('bedrock-converse', script).map(({ bytes }) => bytes))
+  const afterKey = whole.indexOf(KEY) + KEY.length
+  const given = []
+  for (const { body, reason } of [
+    { body: whole, reason: 'stop' },
+    { body: whole.subarray(0, afterKey), reason: 'eof' },
+    { body: Buffer.from(whole).fill('!', afterKey, afterKey + 1), reason: 'protocol' },
+  ]) {
+    const chunks = [body.subarray(0, afterKey - 5), body.subarray(afterKey - 5)].map((bytes) => ({ waitMs: 5, bytes }))
+    rig.provider.answer = () => ({ headers: { 'content-type': awsEventStream.contentType }, chunks })
+    given.push((await rig.call('up/m')).events.at(-1))
+    t.equal(given.at(-1).reason, reason)
+  }
+  await rig.daemon.drain()
+  const masked = JSON.parse(JSON.stringify(given).replaceAll(KEY, '*'.repeat(KEY.length)))
+  t.strictSame(verdictsOf(await inspect(t, ['--json', capture])), masked)
+  const bodies = jsonLines(readFileSync(capture, 'utf8')).map(({ base64 = '' }) => Buffer.from(base64, 'base64'))
+  t.notMatch(bodies.join(''), KEY.slice(0, 10))
+})
+
+t.test('a lost entry never makes a request that was sent look unsent', async (t) => {
+  const { capture, rig } = await startCapturing(t)
+  rig.provider.answer = (_request, response) => void response.destroy()
+  await rig.call('openai-chat/m')
+  rig.provider.answer = sends('', 'end', { status: 429 })
+  await rig.call('openai-chat/m')
+  await rig.daemon.drain()
+  const lines = readFileSync(capture, 'utf8').split('\n')
+  const input = lines.filter((line, at) => at !== 1 && !line.includes('"type":"response"')).join('\n')
+  t.match(verdictsOf(await inspect(t, ['--json', '-'], input)), [{ type: 'unknown' }, { type: 'unknown' }])
 })
 
 t.test('a call is running, cancelled by its caller, or cancelled by its id', async (t) => {

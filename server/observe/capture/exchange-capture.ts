@@ -1,15 +1,16 @@
 import { StringDecoder } from 'node:string_decoder'
+import { mediaType } from '../../../providers/core/decoding/error-body.js'
 import type { Headers } from '../../../providers/core/decoding/errors.js'
 import type { Fault } from '../../../providers/core/fault.js'
 import type { Target } from '../../../providers/core/protocol.js'
 import { redact, SecretMask } from '../../../providers/core/redact.js'
 import type { Failover } from '../../../providers/core/schema/events.js'
+import { awsEventStream } from '../../../sse/event-stream.js'
+import { EventStreamMask } from './event-stream-mask.js'
 import { CAPTURE_VERSION, type CapturedEnding, type Entry } from './format.js'
 
 const REDACTED = '[redacted]'
 const SENSITIVE_HEADER = /auth|cookie|key|secret|signature|token$|account|^location$/i
-/** These describe the application, and a good answer may well repeat their values. Any other may be a credential. */
-const LABEL_HEADER = /(^|-)(referer|title|beta|version|user-agent)$/i
 /** Local servers take placeholder keys such as "ollama", which are ordinary words in a prompt or an answer. */
 const MIN_SECRET_IN_CONTENT = 16
 /** A request body is encoded this much at a time, so that a large one never holds up other calls. */
@@ -43,8 +44,12 @@ export class ExchangeCapture {
   readonly #startedAt = performance.now()
   readonly #id: string
   readonly #secrets: readonly string[]
-  #mask: SecretMask
+  /** The secrets that can be masked in a prompt or an answer without damage to ordinary text. */
+  readonly #longSecrets: readonly string[]
+  #mask: SecretMask | EventStreamMask
   #bytes = 0
+  #isSent = false
+  #status: number | undefined
   #ended = false
 
   constructor(
@@ -53,17 +58,21 @@ export class ExchangeCapture {
   ) {
     this.#id = request.id
     this.#secrets = request.secrets
-    this.#mask = new SecretMask(keysIn(request))
+    this.#longSecrets = request.secrets.filter(({ length }) => length >= MIN_SECRET_IN_CONTENT)
+    this.#mask = new SecretMask(this.#longSecrets)
     this.#addRequest(request)
   }
 
   sent(): void {
+    this.#isSent = true
     this.#add({ type: 'sent' })
   }
 
   head(status: number, headers: Headers): void {
     // An error body is no answer, so even a short key can be masked in it.
     if (status >= 300) this.#mask = new SecretMask(this.#secrets)
+    else if (mediaType(headers) === awsEventStream.contentType) this.#mask = new EventStreamMask(this.#longSecrets)
+    this.#status = status
     this.#add({ type: 'response', status, headers: this.#withoutCredentials(headers, []) })
   }
 
@@ -80,7 +89,7 @@ export class ExchangeCapture {
   end(ending: CapturedEnding): void {
     if (this.#ended) return
     this.#addChunk(this.#mask.rest())
-    this.#add({ type: 'end', bytes: this.#bytes, ending })
+    this.#add({ type: 'end', sent: this.#isSent, status: this.#status, bytes: this.#bytes, ending })
     this.#ended = true
   }
 
@@ -98,7 +107,7 @@ export class ExchangeCapture {
       headers: this.#withoutCredentials(request.headers, request.configuredHeaders),
       body: '',
     } as const
-    const pieces = withBody(this.#line(entry), body, new SecretMask(keysIn(request)))
+    const pieces = withBody(this.#line(entry), body, new SecretMask(this.#longSecrets))
     if (body.length <= BODY_PIECE_BYTES) this.writer.append([...pieces].join(''))
     else if (!this.writer.appendLarge(pieces, body.length)) this.#add({ ...entry, bodyLeftOut: body.length })
   }
@@ -126,14 +135,6 @@ export class ExchangeCapture {
     })
     return Object.fromEntries(entries)
   }
-}
-
-/** The secrets that can be masked in a prompt or an answer without damage to ordinary text. */
-function keysIn({ secrets, headers }: CapturedRequest): string[] {
-  const labels = Object.entries(headers).flatMap(([name, value]) => (LABEL_HEADER.test(name) ? value : []))
-  return secrets.filter(
-    (secret) => secret.length >= MIN_SECRET_IN_CONTENT && !labels.some((label) => label.includes(secret)),
-  )
 }
 
 /** The pieces of a line whose last field is an empty string, with `body` as that string. */

@@ -67,9 +67,9 @@ const CaptureLine = Tagged('type', [
   }),
   Line('sent', {}),
   Line('response', { status: Type.Integer({ minimum: 200, maximum: 999 }), headers }),
-  // `offset` and `bytes` show a reader where entries were lost.
+  // `offset`, and the end's `sent`, `status` and `bytes`, show a reader where entries were lost.
   Line('chunk', { offset: number, base64: text }),
-  Line('end', { bytes: number, ending: Ending }),
+  Line('end', { sent: Optional(Type.Boolean()), status: Optional(number), bytes: number, ending: Ending }),
 ])
 
 export type CapturedEnding = Static<typeof Ending>

@@ -83,9 +83,10 @@ class OpenExchange {
 
   /** Whether nothing is missing between the entries so far and this one. */
   #follows(line: CaptureLine): boolean {
-    const hasResponse = this.exchange.response !== undefined
-    if (line.type === 'response') return !hasResponse
-    if (line.type === 'chunk') return hasResponse && line.offset === this.#bytes
-    return line.type !== 'end' || line.bytes === this.#bytes
+    const { sent, response } = this.exchange
+    if (line.type === 'response') return !response
+    if (line.type === 'chunk') return response !== undefined && line.offset === this.#bytes
+    if (line.type !== 'end') return true
+    return line.bytes === this.#bytes && (sent || !line.sent) && (response !== undefined || !line.status)
   }
 }
