@@ -6,7 +6,8 @@ COPY package.json package-lock.json ./
 # Without --ignore-scripts, `prepare` would compile before the sources are here.
 RUN npm ci --ignore-scripts
 COPY . .
-RUN npm run build && rm -r dist/bench dist/examples
+# Packing builds, and keeps only the files that run.
+RUN npm pack && tar -xzf lastword-*.tgz
 
 FROM ${BASE} AS dependencies
 WORKDIR /app
@@ -15,9 +16,8 @@ RUN npm ci --omit=dev --ignore-scripts
 
 FROM ${BASE}
 ENV NODE_ENV=production
-COPY --from=dependencies /app /app
-COPY --from=build /app/dist /app/dist
-COPY LICENSE /app/
+COPY --from=dependencies /app/node_modules /app/node_modules
+COPY --from=build /app/package /app
 # A lastword.yaml that is mounted here is read without a flag.
 WORKDIR /etc/lastword
 # The base image's `node` user, by number so that Kubernetes can check runAsNonRoot.

@@ -1,5 +1,6 @@
-# lastword beside one application, on loopback with no token. It calls Claude on Bedrock with the pod's workload
-# identity, so there is no key to store. Needs Kubernetes 1.29 or later. docs/clouds.md has the other clouds.
+# lastword beside one application, on loopback with no token. Needs Kubernetes 1.29 or later. It calls Claude on Bedrock
+# with the pod's workload identity (see docs/clouds.md), and at Anthropic if this Secret exists:
+#   kubectl create secret generic lastword-keys --from-file=anthropic-key
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -45,6 +46,10 @@ spec:
           # This makes it a sidecar: started before the application, and stopped after it.
           restartPolicy: Always
           args: [serve, --host, 127.0.0.1]
+          env:
+            - name: ANTHROPIC_API_KEY
+              valueFrom:
+                secretKeyRef: { name: lastword-keys, key: anthropic-key, optional: true }
           # An httpGet probe dials the pod's address, and so cannot reach loopback.
           startupProbe:
             exec:
@@ -72,7 +77,7 @@ spec:
           image: my-app:local
           env:
             - { name: OPENAI_BASE_URL, value: "http://127.0.0.1:5278/v1" }
-            # OpenAI's clients insist on a key.
+            # OpenAI's clients insist on a key. The real one is given to the sidecar alone.
             - { name: OPENAI_API_KEY, value: unused }
       volumes:
         - name: lastword-config
