@@ -6,7 +6,7 @@ import type { UpstreamEntry } from './upstream-schema.js'
 
 /** These values become part of a host name or a path. */
 const FORMS = {
-  region: { pattern: /^[a-z][a-z\d-]*$/, example: 'us-east-1' },
+  region: { pattern: /^[a-z][a-z\d-]*$/, example: 'us-east-1, europe-west4 or global' },
   project: { pattern: /^[a-z\d][a-z\d.:-]*$/, example: 'my-project' },
 }
 
