@@ -2,6 +2,8 @@
 const MIN_PIECE = 8
 /** The longest spelling of one character that `ESCAPE` reads in common use, as in `\\u002f`. */
 const MAX_ESCAPE_LENGTH = 7
+/** One plain word is no sign of a key: the end of `sk-no-key-required`, or the `https://` of a header. */
+const ORDINARY_TEXT = /^(https?:\/\/|\W)?[a-z]{0,11}\W?$/
 const STAR = 42
 
 /** One character in URL, JSON or HTML encoding, which a chain of relays may have applied more than once. */
@@ -86,7 +88,7 @@ function findPieces(text: string, secret: string): Span[] {
     while (length < secret.length && text[end - length - 1] === secret.at(-length - 1)) length++
     spans.push([end - length, end])
   }
-  return spans
+  return spans.filter(([start, end]) => end - start === secret.length || !ORDINARY_TEXT.test(text.slice(start, end)))
 }
 
 function decodeEscape(_all: string, url?: string, json?: string, html?: string, decimal?: string, char = '&'): string {

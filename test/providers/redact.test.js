@@ -36,3 +36,15 @@ for (const { name, echo } of ECHOES) {
 t.equal(redact('made of 0123', [KEY, '']), 'made of 0123', 'a few letters of a key are not the key')
 t.equal(redact('a pin', ['pin']), 'a [redacted]', 'a short key')
 t.equal(`${new SecretMask([KEY]).push(Buffer.from('data: 1\n\n'))}`, 'data: 1\n\n', 'a whole line is not held back')
+
+t.test('an ordinary word is not taken for a piece of a key', async (t) => {
+  for (const { secret, text } of [
+    { secret: 'response-automation', text: '{"type":"response.completed"}' },
+    { secret: 'sk-no-key-required', text: 'A model is required.' },
+    { secret: 'https://team.example', text: 'See https://docs.example/errors' },
+  ]) {
+    t.equal(redact(text, [secret]), text, secret)
+    t.equal(redact(secret, [secret]), '[redacted]', 'the whole is still redacted')
+  }
+  t.equal(redact('Bad key sk-local-k…', ['sk-local-key-one']), 'Bad key [redacted]…', 'more than a word is a piece')
+})
