@@ -34,7 +34,7 @@ function explain({ fault, bareError, ending, facts, sent, position, call }: Find
   if (facts.finality === 'needs-clean-end') {
     return `The connection to ${upstream} closed, and its reply has no length or chunks to prove the answer whole.`
   }
-  return `The stream from ${upstream} ended without saying that the answer was finished, so it may be cut short.`
+  return `The stream from ${upstream} stopped before it said that the answer was finished.`
 }
 
 /** Redacts before it shortens, so that no key is left half visible. */

@@ -12,8 +12,13 @@ import type { Part } from '../core/schema/messages.js'
 
 const FINISHES: FinishWords = { finished: ['STOP'] }
 const METADATA = new Set(['groundingMetadata', 'citationMetadata', 'urlContextMetadata', 'continuationToken'])
+/** What the search of one part counts as, beside its length. */
+const SEARCH_BYTES = 64
 
 class GeminiDecoder implements Decoder {
+  /** The text parts that are not empty, which are the ones that a source can be about. */
+  readonly #texts: PartBuilder[] = []
+
   constructor(
     private readonly answer: AnswerBuilder,
     private readonly facts: StreamFacts,
@@ -61,8 +66,7 @@ class GeminiDecoder implements Decoder {
       const url = dataUrl(string(mimeType, 'mimeType'), string(data, 'inlineData.data'))
       this.#add({ type: url.startsWith('data:image/') ? 'image' : 'file', url }, { ...signed })
     } else {
-      const kind =
-        part.text == null && Object.keys(part).find((key) => part[key] !== null && !key.startsWith('thought'))
+      const kind = opaqueKind(part)
       if (kind) this.#add({ type: 'opaque', kind }, part)
       else this.#text(part, signed)
     }
@@ -81,14 +85,16 @@ class GeminiDecoder implements Decoder {
     if (!text && !signed) return
     const builder = signed ? this.answer.open(type) : this.answer.current(type)
     builder.append(text)
+    if (text && type === 'text' && this.#texts.at(-1) !== builder) this.#texts.push(builder)
     if (!signed) return
     builder.keep(signed)
     builder.end()
   }
 
   #call(call: JsonObject, args: JsonSource | undefined): PartBuilder {
-    if (call.willContinue || call.partialArgs)
+    if (call.willContinue || call.partialArgs) {
       throw violation('Function arguments came in pieces, which is not supported.')
+    }
     const builder = this.answer.call(optionalString(call.id, 'A tool call id'), string(call.name, 'A tool name'))
     // Vertex takes back only the ids that it gave.
     if (call.id && builder.part.type === 'tool_call' && builder.part.id === call.id) builder.keep({ call_id: call.id })
@@ -99,29 +105,44 @@ class GeminiDecoder implements Decoder {
 
   #metadata(key: string, value: unknown): void {
     if (isObject(value) && Object.keys(value).length === 0) return
-    const builder = this.answer.latest('text')
-    builder.keepOneOf(key, value)
+    this.answer.latest('text').keepOneOf(key, value)
     if (!isObject(value)) return
     const passages = firstPassages(optionalObjects(value.groundingSupports, 'groundingSupports'))
     for (const [at, chunk] of optionalObjects(value.groundingChunks, 'groundingChunks').entries()) {
-      for (const source of Object.values(chunk).filter(isObject)) this.#cite(builder, source, passages.get(at))
+      for (const source of Object.values(chunk).filter(isObject)) this.#cite(source, passages.get(at))
     }
     for (const source of optionalObjects(value.citationSources ?? value.citations, 'citations')) {
-      this.#cite(builder, source, undefined)
+      this.#cite(source, undefined)
     }
   }
 
   /** Gemini's own indexes count bytes, and through all parts, so the passage is found by its text. */
-  #cite(builder: PartBuilder, { uri, title }: JsonObject, passage: string | undefined): void {
-    if (!passage) {
-      builder.cite({ url: uri, title })
-      return
+  #cite({ uri: url, title }: JsonObject, passage: string | undefined): void {
+    const cited = passage && this.#textWith(passage)
+    if (cited) {
+      const start_index = cited.text.indexOf(passage)
+      cited.cite({ url, title, start_index, end_index: start_index + passage.length })
+    } else {
+      const last = this.#texts.at(-1) ?? this.answer.latest('text')
+      last.cite({ url, title })
     }
-    // This searches the whole part. Counting it against the answer limit keeps repeated searches linear.
-    this.answer.charge(builder.text.length)
-    const start_index = builder.text.indexOf(passage)
-    builder.cite({ url: uri, title, start_index, end_index: start_index + passage.length })
   }
+
+  #textWith(passage: string): PartBuilder | undefined {
+    return this.#texts.findLast(({ text }) => {
+      // This searches the whole part. Counting it against the answer limit keeps repeated searches linear.
+      this.answer.charge(SEARCH_BYTES + text.length)
+      return text.includes(passage)
+    })
+  }
+}
+
+/** The field that a part has in place of text. Some relays write an empty `text` beside it. */
+function opaqueKind(part: JsonObject): string | undefined {
+  if (part.text) return undefined
+  const isKind = (key: string): boolean =>
+    part.text === '' ? isObject(part[key]) && !key.endsWith('Metadata') : part[key] !== null
+  return Object.keys(part).find((key) => key !== 'text' && !key.startsWith('thought') && isKind(key))
 }
 
 /** For each grounding chunk's index, the first passage that rests on it. */

@@ -42,7 +42,8 @@ export class StreamedCallItem extends Item {
     this.#identify(wire)
     this.isFinished = true
     const final = this.#inputOf(wire) || this.#input.text || this.#openingInput
-    if (final) this.#input.settle(final)
+    // A call without arguments has been given `{}`, which the terminal may spell out.
+    if (final && !(this.#builder?.settled && final === this.#builder.text)) this.#input.settle(final)
     if (isCut(wire)) this.state.facts.note('cut-call')
     // The terminal may still bring the name.
     if (!this.#name) return

@@ -159,3 +159,36 @@ testTable(t, 'openai-responses', [
     verdict: { provider: { request_id: 'req' } },
   },
 ])
+
+testTable(t, 'openai-responses', [
+  {
+    name: 'a failed response that repeats its error at the top level keeps its usage',
+    wire: data({ type: 'response.failed', error: { code: 'busy' }, response: { usage: { output_tokens: 90 } } }),
+    verdict: failed('provider', { failure: { provider_code: 'busy' }, usage: { output_tokens: 90 } }),
+  },
+])
+
+testTable(t, 'openai-chat', [
+  {
+    name: 'a key that is echoed as the request id',
+    wire: '{}',
+    status: 401,
+    headers: { 'x-request-id': 'req-sk-0123456789' },
+    secrets: ['sk-0123456789'],
+    verdict: failed('http', { provider: { request_id: 'req-[redacted]' } }),
+  },
+])
+
+const ERROR_FIELD = 'error: {"type":"server_error","message":"No room"}\n\n'
+testTable(t, 'openai-chat', [
+  {
+    name: "an older llama.cpp's error field explains the cut",
+    wire: c.text('Hi') + ERROR_FIELD,
+    verdict: interrupted({ failure: { provider_code: 'server_error', detail: /No room/ } }),
+  },
+  {
+    name: 'and no finish after it is believed',
+    wire: c.text('Hi') + ERROR_FIELD + c.finish(),
+    verdict: failed('provider'),
+  },
+])

@@ -160,4 +160,32 @@ testTable(t, 'gemini', [
     }),
     verdict: completed([{ citations: [{ start_index: 7, end_index: 11 }, { start_index: undefined }] }]),
   },
+  {
+    name: 'sources beside a last signature go to the text that they are about',
+    wire:
+      g.text('One. Two.') +
+      g.parts([{ text: '', thoughtSignature: 'S' }], 'STOP', {
+        groundingMetadata: {
+          groundingChunks: [{ web: { uri: 'https://a' } }, { web: { uri: 'https://b' } }],
+          groundingSupports: [{ segment: { text: 'Two.' }, groundingChunkIndices: [0] }],
+        },
+      }),
+    verdict: completed([{ citations: [{ start_index: 5 }, { url: 'https://b' }] }, text('', { citations: undefined })]),
+  },
+  {
+    name: 'an empty text beside code does not hide it',
+    wire: g.parts(
+      [
+        { text: '', executableCode: { code: '1' } },
+        { text: '', partMetadata: {} },
+      ],
+      'STOP',
+    ),
+    verdict: completed([{ kind: 'executableCode' }]),
+  },
+  {
+    name: 'usage beside an error is counted',
+    wire: data({ error: { code: 500 }, usageMetadata: { thoughtsTokenCount: 90 } }),
+    verdict: failed('provider', { usage: { output_tokens: 90 } }),
+  },
 ])

@@ -18,6 +18,11 @@ testTable(t, 'openai-responses', [
   },
   { name: 'no arguments', wire: r.done(0, r.call('')) + ends(r.call('')), verdict: completed([call('{}')]) },
   {
+    name: 'no arguments, which only the terminal writes as {}',
+    wire: r.done(0, r.call('')) + ends(r.call('{}')),
+    verdict: completed([call('{}')]),
+  },
+  {
     name: 'a call marked incomplete',
     wire: ends(r.call('', { status: 'incomplete' })),
     verdict: incomplete('malformed_tool_call', { content: [call('')] }),

@@ -6,6 +6,7 @@ import { type Headers, header, httpFault, isError, ProviderError, readErrorBody 
 const MAX_ERROR_BYTES = 1 << 20
 /** A 2xx reply of the wrong type may be a whole answer, of which only the start is quoted. */
 const MAX_QUOTED_BYTES = 8192
+const ERROR_FIELD = 'error:'
 const STARTS_AS_JSON = /^\s*[{[]/
 
 export interface UpstreamError {
@@ -72,9 +73,15 @@ export function mediaType(headers: Headers): string | undefined {
   return header(headers, 'content-type')?.split(';', 1)[0]?.trim().toLowerCase()
 }
 
-/** Gemini may end a stream with an error that is plain JSON, outside any frame. */
+/** An error outside any frame: Gemini sends it as plain JSON, and older llama.cpp in an SSE field named `error`. */
 export function bareErrorIn(bytes: Buffer): ProviderError | undefined {
-  if (bytes.length > MAX_ERROR_BYTES || !STARTS_AS_JSON.test(bytes.toString('latin1', 0, 16))) return undefined
+  if (bytes.length > MAX_ERROR_BYTES) return undefined
+  const start = bytes.toString('latin1', 0, 16)
+  if (start.startsWith(ERROR_FIELD)) {
+    const error = tryParse(bytes.toString('utf8', ERROR_FIELD.length))
+    return error ? new ProviderError(error) : undefined
+  }
+  if (!STARTS_AS_JSON.test(start)) return undefined
   const json = tryParse(bytes.toString())
   return isError(json) ? new ProviderError(json) : undefined
 }

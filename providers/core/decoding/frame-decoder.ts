@@ -1,6 +1,6 @@
 import type { Frame } from '../../../sse/framing.js'
 import { violation } from '../fault.js'
-import { flawOf, isObject, type JsonObject, tryParse } from '../json.js'
+import { dig, flawOf, isObject, type JsonObject, tryParse } from '../json.js'
 import type { Decoder } from './decoding.js'
 import { isError, ProviderError } from './errors.js'
 import type { StreamFacts } from './stream-facts.js'
@@ -33,7 +33,9 @@ export class FrameDecoder {
     const event = frame.event === 'message' ? '' : frame.event
     if (this.typedEvents && event) this.#checkName(event, typeOf(json))
     if (event === 'error' || isError(json)) {
-      if (isObject(json) && isObject(json.usage)) this.facts.count(json.usage, true)
+      // Failover depends on how much was generated, so the usage beside an error counts.
+      const usage = dig(json, 'usage') ?? dig(json, 'usageMetadata') ?? dig(json, 'response', 'usage')
+      if (isObject(usage)) this.facts.count(usage, true)
       throw new ProviderError(json ?? data)
     }
     if (isObject(json)) this.#decodeObject(json, data, event)

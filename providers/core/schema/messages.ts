@@ -1,5 +1,5 @@
 import { type Static, type TSchema, Type } from '@sinclair/typebox'
-import { AnyObject, Closed, Nullable, Nullish, OneOfTypes, Tagged } from './kit.js'
+import { AnyObject, Closed, Nullish, OneOfTypes, Tagged } from './kit.js'
 
 const replay = Nullish(
   Closed(
