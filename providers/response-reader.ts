@@ -10,6 +10,7 @@ import type { Ending, Findings } from './core/findings.js'
 import { isObject } from './core/json.js'
 import type { MemoryAccount } from './core/memory.js'
 import type { Target } from './core/protocol.js'
+import { redact } from './core/redact.js'
 import type { Failover, Verdict } from './core/schema/events.js'
 import { CALLER_LEFT, decide, shortReason, standingStop } from './core/verdict.js'
 import { PROTOCOLS } from './protocols.js'
@@ -167,7 +168,9 @@ export class ResponseReader {
 
   #pass(bytes: Buffer, data: string, json: unknown): void {
     if (this.#isOver) return
-    this.listener.judged?.({ bytes, data, json: isObject(json) ? json : undefined, hasCall: this.#answer.hasCall })
+    const { hasCall } = this.#answer
+    const items = this.#decoder.itemsOfFrame?.()
+    this.listener.judged?.({ bytes, data, json: isObject(json) ? json : undefined, hasCall, items })
   }
 
   #hold(bytes: number): void {
@@ -206,13 +209,18 @@ export class ResponseReader {
     return thrown ?? ((this.#facts.finality === 'awaiting-usage' && this.#bareError) || null)
   }
 
+  /** The id is logged, and a server that refuses a key may echo it anywhere. */
+  #requestId(): string | undefined {
+    const id = REQUEST_ID_HEADERS.map((name) => header(this.#headers, name)).find(Boolean) ?? this.#errorBody?.requestId
+    return id && this.#errorBody ? redact(id, this.secrets) : id
+  }
+
   #findings(ending: Ending, fault: Fault | null): Findings {
     const { id, target, model, failovers, outputLimit } = this.options
     const facts = this.#facts
     const reported = facts.usage.merged
     const usage = this.#decoding.usage(reported ?? {})
     const limited = this.#decoding.limitedTokens?.(reported ?? {}) ?? usage.output_tokens
-    const requestId = REQUEST_ID_HEADERS.map((name) => header(this.#headers, name)).find(Boolean)
     return {
       call: { id, upstream: target.name, model, failovers: [...failovers] },
       facts,
@@ -227,7 +235,7 @@ export class ResponseReader {
       provider: {
         id: facts.id,
         model: facts.model,
-        request_id: requestId ?? this.#errorBody?.requestId ?? null,
+        request_id: this.#requestId() ?? null,
         usage: reported,
       },
       position: {

@@ -1,3 +1,4 @@
+import type { JudgedFrame } from '../core/decoding/decoding.js'
 import { JsonSource } from '../core/decoding/json-source.js'
 import { StreamedText } from '../core/decoding/streamed-text.js'
 import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
@@ -23,7 +24,7 @@ export class MessageAssembler implements BodyAssembler {
 
   constructor(private readonly memory: MemoryAccount) {}
 
-  take(json: JsonObject, data: string): void {
+  take(json: JsonObject, { data }: JudgedFrame): void {
     if (json.type === 'content_block_delta') {
       const block = this.#byIndex.get(json.index)
       if (block && isObject(json.delta)) this.#extend(block, json.delta, data)

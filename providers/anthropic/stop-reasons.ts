@@ -1,4 +1,5 @@
 import type { ShortStop, StopReason } from '../core/encoding/encoder.js'
+import { isOtherStop } from '../core/encoding/endings.js'
 
 /** The `stop_reason` that a Messages client gets. */
 export const STOP_REASONS: Record<StopReason, string> = {
@@ -11,8 +12,10 @@ export const STOP_REASONS: Record<StopReason, string> = {
   other: 'max_tokens',
 }
 
-/** What replaces a normal finish that the verdict contradicts. The upstream's own word for stopping short is kept. */
+const OWN_SHORT_STOPS = ['max_tokens', 'model_context_window_exceeded', 'pause_turn', 'refusal']
+
+/** What replaces a word that a client would not read as the verdict's. Anthropic's own and unknown ones are kept. */
 export function shortStopFields(word: unknown, stop: ShortStop | undefined): object | undefined {
-  const isNormal = word === 'end_turn' || word === 'tool_use' || word === 'stop_sequence'
-  return stop && isNormal ? { stop_reason: STOP_REASONS[stop], stop_sequence: null } : undefined
+  const isKept = !stop || typeof word !== 'string' || !word || OWN_SHORT_STOPS.includes(word) || isOtherStop(word, stop)
+  return isKept ? undefined : { stop_reason: STOP_REASONS[stop], stop_sequence: null }
 }

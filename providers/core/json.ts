@@ -26,11 +26,18 @@ export function flawOf(text: string): string {
 }
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON escapes them
-const NEEDS_ESCAPE = /["\\\0-\x1f\ud800-\udfff]/
+const NEEDS_ESCAPE = /["\\\0-\x1f\x85\u2028\u2029\ud800-\udfff]/
+
+const LINE_SEPARATORS = /[\x85\u2028\u2029]/g
+
+/** JSON allows these three as they are, but Python's line readers would end an SSE line at each. */
+export function escapeLineSeparators(json: string): string {
+  return json.replace(LINE_SEPARATORS, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+}
 
 /** `JSON.stringify` for a string, which is four times as fast on a plain delta. */
 export function quote(text: string): string {
-  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`
+  return NEEDS_ESCAPE.test(text) ? escapeLineSeparators(JSON.stringify(text)) : `"${text}"`
 }
 
 export function isObjectText(text: string): boolean {

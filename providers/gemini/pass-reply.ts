@@ -1,3 +1,4 @@
+import type { JudgedFrame } from '../core/decoding/decoding.js'
 import { StreamedText } from '../core/decoding/streamed-text.js'
 import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
 import { entriesOf, fieldsOf, frameFields, parsed, updatesOf } from '../core/encoding/source-json.js'
@@ -21,7 +22,7 @@ export class GeminiAssembler implements BodyAssembler {
 
   constructor(private readonly memory: MemoryAccount) {}
 
-  take(json: JsonObject, data: string): void {
+  take(json: JsonObject, { data }: JudgedFrame): void {
     const { candidates, usageMetadata, ...response } = frameFields({ data })
     this.#response = { ...this.#response, ...response }
     if (usageMetadata) this.#usage = { ...this.#usage, ...updatesOf(usageMetadata) }

@@ -1,4 +1,6 @@
+import { shortStopMeaning } from '../core/decoding/stop-words.js'
 import type { ShortStop, StopReason } from '../core/encoding/encoder.js'
+import { isOtherStop } from '../core/encoding/endings.js'
 
 /** The `finishReason` that a Gemini client gets. `CONTINUATION` would need a token that only Gemini can make. */
 export const FINISH_REASONS: Record<StopReason, string> = {
@@ -11,7 +13,9 @@ export const FINISH_REASONS: Record<StopReason, string> = {
   other: 'MAX_TOKENS',
 }
 
-/** Replaces a normal finish that the verdict contradicts. The upstream's own word for stopping short is kept. */
+/** Replaces a word that a client would not read as the verdict's. Gemini's own, which are in capitals, are kept. */
 export function finishReasonFor(word: unknown, stop: ShortStop | undefined): unknown {
-  return stop && word === 'STOP' ? FINISH_REASONS[stop] : word
+  if (!stop || typeof word !== 'string') return word
+  const isOwn = word === word.toUpperCase() && (shortStopMeaning(word) === stop || isOtherStop(word, stop))
+  return isOwn ? word : FINISH_REASONS[stop]
 }

@@ -62,6 +62,10 @@ class ResponsesDecoder implements Decoder {
     else this.#lifecycle(json, new JsonSource(text))
   }
 
+  itemsOfFrame(): readonly object[] {
+    return this.#items.lastNamed
+  }
+
   #text(json: JsonObject, { channel, final }: TextEvent, text: string): void {
     const item = this.#items.get(json, CHANNELS[channel])
     const at = partIndex(json)

@@ -133,8 +133,9 @@ class ResponsesEncoder implements Encoder {
   }
 
   #item(kind: ItemKind, text: string | undefined, block: Block): JsonObject {
+    const progress = text === undefined ? 'in_progress' : block.isCut ? 'incomplete' : 'completed'
     // The API refuses a `status` on reasoning that is sent back to it.
-    const status = block.part.type === 'reasoning' ? undefined : text === undefined ? 'in_progress' : 'completed'
+    const status = block.part.type === 'reasoning' ? undefined : progress
     return { id: itemId(kind, this.options, this.#output.length), status, ...kind.fields(text, block) }
   }
 

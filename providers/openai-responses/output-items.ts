@@ -17,6 +17,8 @@ const KINDS = new Map<string, new (state: ResponseState, wire: Typed) => Item>([
 /** The items of one response, and which of them an event is about. */
 export class OutputItems {
   readonly all: Item[] = []
+  /** The item of the last `add` or `get`, or the terminal's items in its order. */
+  lastNamed: readonly Item[] = []
   /** The index comes first, because Copilot changes an item's id between events. */
   readonly #byIndex = new Map<number, Item>()
   /** For events that leave the index out, or change it. Some relays give all items one id, which then names none. */
@@ -30,7 +32,7 @@ export class OutputItems {
     if (earlier && (earlier === 'several' || !this.#mayShareIndex(earlier, wire))) {
       throw violation('An output item was added twice.')
     }
-    this.#open(key, wire)
+    this.lastNamed = [this.#open(key, wire)]
   }
 
   /** The item that an event names, if it is known. `wire` is the whole item, where the event has it. */
@@ -53,6 +55,7 @@ export class OutputItems {
   get(event: JsonObject, type: string, wire?: Typed): Item {
     const item = this.find(event, type, wire) ?? this.#open(keyOf(event), wire ?? { type, id: event.item_id })
     if (item.type !== type) throw violation('An event does not fit the type of its output item.')
+    if (this.lastNamed[0] !== item) this.lastNamed = [item]
     return item
   }
 
@@ -66,11 +69,12 @@ export class OutputItems {
       const [groups, key] = id !== undefined && named.has(id) ? [byId, id] : [byType, item.type]
       if (!groups.get(key)?.push(item)) groups.set(key, [item])
     }
-    for (const wire of output) {
+    this.lastNamed = output.map((wire) => {
       const item = byId.get(idOf(wire))?.pop() ?? byType.get(wire.type)?.pop() ?? this.#open(undefined, wire)
       if (item.type !== wire.type) throw violation('The terminal changes the type of an output item.')
       item.finish(wire)
-    }
+      return item
+    })
   }
 
   /** Ollama does not move its index on around a call: it gives a call the index of the text or call before it. */

@@ -17,11 +17,7 @@ export function isTerminal(json: JsonObject): boolean {
 /** A response without its calls, which says that it stopped short. The upstream's own reason for that is kept. */
 export function shortResponse(response: JsonObject, output: JsonObject[], stop: ShortStop): JsonObject {
   const isShort = parsed(response.status) === 'incomplete'
-  return {
-    ...response,
-    ...(!isShort && statusFields(stop)),
-    output: output.filter((item) => !isCall(parsedFields(item))),
-  }
+  return { ...response, ...(!isShort && statusFields(stop)), output: withoutCalls(output) }
 }
 
 /** Edits a Responses stream that is passed through. */
@@ -40,11 +36,13 @@ export const responsesEditor: FrameEditor = {
       const { type, item, output_index: index } = json
       if (isTerminal(json)) {
         if (stop) yield* shortTerminal(frame, stop)
+      } else if (this.isOpening(json)) {
+        yield* openingWithoutCalls(frame)
       } else if (isCall(item)) {
         callIndexes.add(index)
-      } else if (item || TEXT_EVENT.test(String(type)) || this.isOpening(json)) {
-        if (type === 'response.output_item.added' && typeof index === 'number')
-          moved.set(index, index - callIndexes.size)
+      } else if (item || TEXT_EVENT.test(String(type))) {
+        const isNew = type === 'response.output_item.added' && typeof index === 'number'
+        if (isNew) moved.set(index, index - callIndexes.size)
         const output_index = moved.get(index) ?? index
         yield* output_index === index
           ? [frame.bytes]
@@ -58,18 +56,32 @@ function isCall(item: unknown): boolean {
   return isObject(item) && isClientCall(item)
 }
 
-function parsedFields(fields: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, parsed(value)]))
+function withoutCalls(output: JsonObject[]): JsonObject[] {
+  return output.filter((item) => !isCall(Object.fromEntries(Object.entries(item).map(([k, v]) => [k, parsed(v)]))))
+}
+
+function listsCall({ json }: JudgedFrame): boolean {
+  return [dig(json, 'response', 'output')].flat().some(isCall)
+}
+
+/** A relay that makes a stream of a whole response may open with all of it. */
+function openingWithoutCalls(frame: JudgedFrame): Iterable<Piece> {
+  if (!listsCall(frame)) return [frame.bytes]
+  return withResponse(frame, 'response.created', (response, output) => ({ ...response, output: withoutCalls(output) }))
 }
 
 function shortTerminal(frame: JudgedFrame, stop: ShortStop): Iterable<Piece> {
   const type = 'response.incomplete'
-  const output = dig(frame.json, 'response', 'output')
-  if (frame.json?.type === type && !(Array.isArray(output) && output.some(isCall))) return [frame.bytes]
+  if (frame.json?.type === type && !listsCall(frame)) return [frame.bytes]
+  return withResponse(frame, type, (response, output) => shortResponse(response, output, stop))
+}
+
+function withResponse(
+  frame: JudgedFrame,
+  type: string,
+  edit: (response: JsonObject, output: JsonObject[]) => JsonObject,
+): Iterable<Piece> {
   const fields = frameFields(frame)
   const response = fieldsOf(fields.response)
-  return framePieces(
-    { ...fields, type, response: shortResponse(response, entriesOf(response.output).map(fieldsOf), stop) },
-    type,
-  )
+  return framePieces({ ...fields, type, response: edit(response, entriesOf(response.output).map(fieldsOf)) }, type)
 }

@@ -1,7 +1,9 @@
+import type { JudgedFrame } from '../core/decoding/decoding.js'
+import type { JsonSource } from '../core/decoding/json-source.js'
 import { StreamedText } from '../core/decoding/streamed-text.js'
 import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
-import { entriesOf, fieldsOf, frameFields, parsed } from '../core/encoding/source-json.js'
-import { dig, type JsonObject } from '../core/json.js'
+import { entriesOf, fieldsOf, frameFields } from '../core/encoding/source-json.js'
+import type { JsonObject } from '../core/json.js'
 import type { MemoryAccount } from '../core/memory.js'
 import { isTerminal, shortResponse } from './pass-frames.js'
 
@@ -24,84 +26,103 @@ const TEXT_PLACES = new Map<unknown, TextPlace>([
   ['function_call_arguments', { itemType: 'function_call', field: 'arguments' }],
   ['custom_tool_call_input', { itemType: 'custom_tool_call', field: 'input' }],
 ])
+const TEXT_FIELDS = ['content', 'summary', 'arguments', 'input']
 
-interface StreamedItem {
-  fields: JsonObject
-  /** Needed only while the item has not come whole, which from some servers it never does. */
+interface AssembledItem {
+  /** What the item was opened with, or what its first text event tells of it. */
+  opening: JsonObject
+  /** Its streamed texts, for servers that never send it whole. */
   texts: Map<string, { place: TextPlace; text: StreamedText }>
+  /** The item as `output_item.done` and then the terminal had it. */
+  finals: JsonObject[]
 }
 
-/** Puts a Responses stream together. The terminal has the response, but may leave out items, as Codex's backend does. */
+/**
+ * Puts a Responses stream together. The terminal has the response, but may leave out items, as Codex's backend does.
+ * Servers name items in many ways, so the decoder says which of them a frame is about.
+ */
 export class ResponseAssembler implements BodyAssembler {
   #response: JsonObject = {}
-  readonly #items = new Map<unknown, StreamedItem>()
+  readonly #items = new Map<unknown, AssembledItem>()
+  #terminalItems: AssembledItem[] = []
 
   constructor(private readonly memory: MemoryAccount) {}
 
-  take(json: JsonObject, data: string): void {
-    const key = json.output_index ?? json.item_id ?? dig(json.item, 'id')
+  take(json: JsonObject, { data, items = [] }: JudgedFrame): void {
     const [, name, phase] = TEXT_EVENT.exec(String(json.type)) ?? []
     const place = TEXT_PLACES.get(name)
     if (place) {
-      const { text } = this.#textFor(key, place, json)
-      const piece = phase === 'delta' ? json.delta : String(json[place.field] ?? '').slice(text.text.length)
-      if (typeof piece === 'string') text.append(piece)
-    } else if (isTerminal(json) || json.type === 'response.created') {
-      this.memory.charge(data.length)
-      this.#response = { ...this.#response, ...fieldsOf(frameFields({ data }).response) }
-    } else if (json.type === 'response.output_item.added' || json.type === 'response.output_item.done') {
-      this.memory.charge(data.length)
-      const texts = (phase !== 'done' && this.#items.get(key)?.texts) || new Map()
-      this.#items.set(key, { fields: fieldsOf(frameFields({ data }).item), texts })
+      const text = this.#textOf(this.#item(items[0]), place, json)
+      if (phase === 'delta') text.append(String(json.delta))
+      else if (typeof json[place.field] === 'string') text.append(String(json[place.field]).slice(text.text.length))
+    } else if (json.type === 'response.output_item.added') {
+      this.#item(items[0]).opening = this.#kept(data, 'item')
+    } else if (json.type === 'response.output_item.done') {
+      this.#item(items[0]).finals.push(this.#kept(data, 'item'))
+    } else if (json.type === 'response.created') {
+      this.#response = this.#kept(data, 'response')
+    } else if (isTerminal(json)) {
+      const response = this.#kept(data, 'response')
+      const output = entriesOf(response.output)
+      this.#response = { ...this.#response, ...response }
+      this.#terminalItems = items.map((key) => this.#item(key))
+      for (const [at, item] of this.#terminalItems.entries()) item.finals.push(fieldsOf(output[at]))
     }
   }
 
   body(stop: ShortStop | undefined): object {
-    const output = merge([...this.#items.values()].map(wholeItem), entriesOf(this.#response.output).map(fieldsOf))
+    const items = this.#terminalItems.length === this.#items.size ? this.#terminalItems : [...this.#items.values()]
+    const output = items.map(wholeItem)
     return stop ? shortResponse(this.#response, output, stop) : { ...this.#response, output, status: 'completed' }
   }
 
-  #textFor(key: unknown, place: TextPlace, json: JsonObject): { text: StreamedText } {
+  #kept(data: string, field: string): JsonObject {
+    this.memory.charge(data.length)
+    return fieldsOf(frameFields({ data })[field])
+  }
+
+  #item(key: unknown): AssembledItem {
+    const item = this.#items.get(key) ?? { opening: {}, texts: new Map(), finals: [] }
+    this.#items.set(key, item)
+    return item
+  }
+
+  #textOf(item: AssembledItem, place: TextPlace, json: JsonObject): StreamedText {
     const role = place.itemType === 'message' ? 'assistant' : undefined
-    const item = this.#items.get(key) ?? { fields: { id: json.item_id, type: place.itemType, role }, texts: new Map() }
+    if (!item.opening.type) item.opening = { id: json.item_id, type: place.itemType, role }
     const name = `${place.entry?.type} ${json.summary_index ?? json.content_index ?? 0}`
     const known = item.texts.get(name) ?? { place, text: new StreamedText((piece) => this.memory.charge(piece.length)) }
-    this.#items.set(key, item)
     item.texts.set(name, known)
-    return known
+    return known.text
   }
 }
 
-function wholeItem({ fields, texts }: StreamedItem): JsonObject {
-  const item = { ...fields }
+/** The last version of an item counts, but a text that it leaves blank is taken from an earlier one. */
+function wholeItem({ opening, texts, finals }: AssembledItem): JsonObject {
+  const versions = [opening, streamedFields(texts), ...finals]
+  const item = Object.fromEntries(versions.flatMap((version) => Object.entries(version)))
+  for (const name of TEXT_FIELDS) {
+    item[name] = versions.findLast((version) => !isBlank(version[name]))?.[name] ?? item[name]
+  }
+  return item
+}
+
+function isBlank(value: unknown): boolean {
+  return !value || ['null', '""', '[]'].includes((value as JsonSource).text)
+}
+
+function streamedFields(texts: AssembledItem['texts']): JsonObject {
+  const fields: JsonObject = {}
   const lists: Record<string, object[]> = {}
   for (const { place, text } of texts.values()) {
     const { entry, field } = place
-    if (!entry) {
-      item[field] = text.text
-      continue
+    if (entry) {
+      const annotations = entry.type === 'output_text' ? [] : undefined
+      lists[entry.list] ??= []
+      lists[entry.list]?.push({ type: entry.type, [field]: text.text, annotations })
+    } else if (text.text) {
+      fields[field] = text.text
     }
-    const annotations = entry.type === 'output_text' ? [] : undefined
-    lists[entry.list] ??= []
-    lists[entry.list]?.push({ type: entry.type, [field]: text.text, annotations })
   }
-  return { ...item, ...lists }
-}
-
-/** The terminal's items, and the streamed ones that it left out. It may rename items, so those pair up by type. */
-function merge(streamed: JsonObject[], final: JsonObject[]): JsonObject[] {
-  const streamedIds = new Set(streamed.map(({ id }) => parsed(id)))
-  const finalIds = new Set(final.map(({ id }) => parsed(id)))
-  const keyOf = (item: JsonObject): string => {
-    const id = parsed(item.id)
-    return `${parsed(item.type)} ${streamedIds.has(id) && finalIds.has(id) ? id : ''}`
-  }
-  const unpaired = new Map<string, JsonObject[]>()
-  for (const item of final.toReversed()) {
-    if (!unpaired.get(keyOf(item))?.push(item)) unpaired.set(keyOf(item), [item])
-  }
-  const pairs = streamed.map((item) => ({ item, last: unpaired.get(keyOf(item))?.pop() }))
-  const merged = new Map(pairs.map(({ item, last }) => [last ?? item, { ...item, ...last }]))
-  const order = pairs.every(({ last }) => last) ? final : new Set([...merged.keys(), ...final])
-  return [...order].map((item) => merged.get(item) ?? item)
+  return { ...fields, ...lists }
 }

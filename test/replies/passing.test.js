@@ -169,3 +169,108 @@ t.test('a response gets the items that its terminal leaves out', async (t) => {
     t.strictSame(response, { id: 'resp', status: 'completed', output: expected, odd: 'BIG' }, name)
   }
 })
+
+t.test('a response has each item once and whole, however its server names them', async (t) => {
+  const said = r.message([{ type: 'output_text', text: 'Hi', annotations: [] }])
+  const text = r.added(0, r.message([])) + r.text('Hi')
+  const call = (n, args, more) => r.call(args, { id: `fc${n}`, call_id: `c${n}`, ...more })
+  const unnamed = (n, args) => JSON.parse(JSON.stringify(call(n, args, { id: undefined })))
+  const args = (at, item_id) => r.on('function_call_arguments.delta', at, { item_id, delta: '{"x":1}' })
+  const whole = (n) => call(n, '{"x":1}')
+  const llamaCall = (n) => r.added(undefined, unnamed(n, '')) + args(undefined, `c${n}`)
+  const llamaCalls = [unnamed(1, '{"x":1}'), unnamed(2, '{"x":1}')]
+  for (const { name, wire, output, expected } of [
+    {
+      name: 'Ollama gives a call the index of the text before it',
+      wire: text + r.added(0, call(1, '')) + r.done(0, whole(1)),
+      output: [whole(1)],
+      expected: [said, whole(1)],
+    },
+    {
+      name: 'llama.cpp gives a call neither an index nor an id',
+      wire: llamaCall(1) + llamaCall(2) + llamaCalls.map((item) => r.done(undefined, item)).join(''),
+      output: llamaCalls,
+      expected: llamaCalls,
+    },
+    {
+      name: 'a call is closed under another index',
+      wire: r.added(0, call(1, '')) + r.done(1, whole(1)),
+      output: [whole(1)],
+      expected: [whole(1)],
+    },
+    {
+      name: 'the closing items are blank',
+      wire: text + r.done(0, r.message(null)) + r.added(1, call(1, '')) + args(1, 'fc1') + r.done(1, call(1, '')),
+      output: [r.message([]), call(1, '')],
+      expected: [said, whole(1)],
+    },
+    {
+      name: 'only the terminal is blank',
+      wire: r.done(0, said) + r.done(1, whole(1)),
+      output: [r.message(null), call(1, '')],
+      expected: [said, whole(1)],
+    },
+  ]) {
+    t.strictSame(assembled('openai-responses', created + wire + r.end('completed', { output })).output, expected, name)
+  }
+})
+
+t.test("a call in a response's opening is dropped with the others", async (t) => {
+  const call = r.call('{}', { name: 'look' })
+  const opening = event('response.created', { response: { id: 'resp', output: [call] } })
+  for (const { name, end, last } of [
+    { name: 'cut', end: '', last: 'response.failed' },
+    { name: 'short', end: r.end('incomplete', { output: [call] }), last: 'response.incomplete' },
+  ]) {
+    const { text, frames } = passed('openai-responses', opening + end)
+    t.notMatch(text, /look/, name)
+    t.match(frames, [{ type: 'response.created', response: { id: 'resp' } }, { type: last }], name)
+  }
+})
+
+t.test('what is no SSE was not judged, so a lenient client does not get it', async (t) => {
+  const call = g.parts([{ functionCall: { name: 'look' } }], 'STOP')
+  for (const { name, block } of [
+    { name: 'an indented frame', block: ` ${call}` },
+    { name: 'a BOM in mid-stream', block: `\uFEFF${call}` },
+    { name: "a proxy's page", block: '<p>look: sk-key</p>\n\n' },
+  ]) {
+    t.notMatch(passed('gemini', g.text('Hi') + block).text, /look/, name)
+  }
+  const wire = `${g.text('Hi')}: note\r\nretry: 5\r\nx-odd\r\n\r\n${g.text('!', 'STOP')}`
+  t.equal(passed('gemini', wire).text, wire, 'comments and unknown fields pass')
+})
+
+t.test('a BOM is passed on only as the first bytes, since later it would hide its frame', async (t) => {
+  for (const first of [g.text('Hi'), g.parts([{ functionCall: { name: 'look' } }])]) {
+    const wire = first + g.text('!', 'STOP')
+    t.equal(passed('gemini', `\uFEFF${wire}`).text, `\uFEFF${wire}`)
+    const reply = startReply('gemini').target('gemini')
+    reply.heartbeat()
+    t.equal(reply.answer().push(`\uFEFF${wire}`).end().text, `\n\n${wire}`)
+  }
+})
+
+t.test("a word that is not the route's own for the verdict is rewritten", async (t) => {
+  const usage = { output_tokens: 5 }
+  const options = { outputLimit: 5, quirks: { finish_synonyms: ['eos'] } }
+  for (const { name, protocol, wire, word } of [
+    {
+      name: 'a synonym at the limit',
+      protocol: 'anthropic',
+      wire: a.start() + a.end('eos', usage),
+      word: 'max_tokens',
+    },
+    { name: "Chat's word", protocol: 'anthropic', wire: a.start() + a.end('length'), word: 'max_tokens' },
+    { name: "Chat's filter", protocol: 'anthropic', wire: a.start() + a.end('content_filter'), word: 'refusal' },
+    { name: "Chat's finish", protocol: 'anthropic', wire: a.start() + a.end('stop'), word: 'max_tokens' },
+    { name: 'a new word stays', protocol: 'anthropic', wire: a.start() + a.end('bored'), word: 'bored' },
+    { name: 'a finish in small letters', protocol: 'gemini', wire: g.text('Hi', 'stop'), word: 'MAX_TOKENS' },
+    { name: "Chat's word", protocol: 'gemini', wire: g.text('Hi', 'length'), word: 'MAX_TOKENS' },
+    { name: 'a new word stays', protocol: 'gemini', wire: g.text('Hi', 'BORED'), word: 'BORED' },
+  ]) {
+    for (const stream of [true, false]) {
+      t.match(passed(protocol, wire, { ...options, stream }).text, `eason":"${word}"`, `${protocol}: ${name}`)
+    }
+  }
+})

@@ -173,3 +173,35 @@ t.test("a response has every field that OpenAI's Python SDK validates", async (t
     usage: { input_tokens_details: { cache_write_tokens: 0 }, output_tokens_details: { reasoning_tokens: 0 } },
   })
 })
+
+t.test('a text part that is only a citation or a signature joins the text around it', async (t) => {
+  const citation = { type: 'web_search_result_location', url: 'https://a' }
+  const cites = a.block(1, { type: 'text', text: '' }, { type: 'citations_delta', citation })
+  const wire = a.start() + a.text(0, 'A') + cites + a.text(2, 'B') + a.end()
+  for (const api of ['anthropic', 'openai-responses']) {
+    const { text } = replyTo(api, 'anthropic', wire, { passedThrough: false })
+    t.match(read(api, [text]).content, [{ text: 'AB', citations: [{ url: 'https://a' }] }], api)
+    t.match(replyTo(api, 'anthropic', wire, { passedThrough: false, stream: false }).text, /"AB".*https:\/\/a/, api)
+  }
+})
+
+t.test('the message that a short stop cuts is marked incomplete', async (t) => {
+  const statusAfter = (word) => bodyOf('openai-responses', c.text('Hi') + c.finish(word)).output[0].status
+  t.strictSame(['stop', 'length'].map(statusAfter), ['completed', 'incomplete'])
+  t.match(fromChat('openai-responses', c.text('Hi') + c.finish('length')).frames.at(-2).item, { status: 'incomplete' })
+})
+
+t.test("characters at which Python's line readers split are escaped", async (t) => {
+  const said = 'a\u0085b\u2028c\u2029'
+  for (const api of FORMATS) {
+    const { text } = fromChat(api, c.text(said) + c.finish())
+    t.notMatch(text, /[\u0085\u2028\u2029]/, api)
+    t.equal(read(api, [text]).content[0].text, said, api)
+  }
+})
+
+t.test("an error's bare type is no code of the provider's", async (t) => {
+  const wire = 'data: {"type":"error","code":null,"message":"Oops"}\n\n'
+  t.equal(replyTo('anthropic', 'openai-responses', wire).frames.at(-1).error.type, 'api_error')
+  t.equal(replyTo('openai-responses', 'openai-responses', wire).frames.at(-1).error.code, 'server_error')
+})

@@ -12,6 +12,8 @@ export interface Decoder {
   done?(): void
   /** The stop stands, and nothing more will come. Throws a `Fault` for what the stream still owes. */
   finish?(): void
+  /** The output items that the last frame was about, where only the decoder can tell. They serve as keys alone. */
+  itemsOfFrame?(): readonly object[]
 }
 
 /** How an upstream's reply is read in one wire format. */
@@ -39,4 +41,6 @@ export interface JudgedFrame {
   json: JsonObject | undefined
   /** A call that the client runs has begun, in this frame or before. */
   hasCall: boolean
+  /** See `Decoder.itemsOfFrame`. */
+  items?: readonly object[] | undefined
 }

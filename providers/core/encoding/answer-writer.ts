@@ -51,6 +51,7 @@ export class AnswerWriter {
     if (this.#holding || this.#isInsideCall()) return
     if (index === this.#index && part.type === 'tool_call') this.#write(this.#close())
     else if ('url' in part && this.#written[index] === undefined) this.#write(this.#media(index, part))
+    else if (isEmptyText(part)) this.#join(index)
   }
 
   /** All that is still to be written. Without `stop` an error follows, so the last block stays open. */
@@ -65,7 +66,7 @@ export class AnswerWriter {
       yield* this.#rest(index, part)
     }
     if (!stop) return
-    yield* this.#close()
+    yield* this.#close(verdict.type !== 'completed' && this.#index === content.length - 1)
     // Claude Code prints an answer's last block as its result, so a carrier may come last only after a call.
     if (stop === 'tool_calls' && this.format.signedBlocks === 'reasoning') yield* this.#carry(this.#carriers.take())
     yield* this.encoder.finish({
@@ -104,6 +105,7 @@ export class AnswerWriter {
       if (this.#written[index] === undefined) yield* this.#media(index, part)
       return
     }
+    if (isEmptyText(part)) this.#join(index)
     const text = (part.type === 'tool_call' ? part.arguments : part.text).slice(this.#written[index])
     if (text && index !== this.#index) {
       yield* this.#begin(index, part.type === 'tool_call' ? { ...part, arguments: '' } : part)
@@ -123,12 +125,18 @@ export class AnswerWriter {
     yield* this.#close()
   }
 
+  /**
+   * Takes a text part into the open block, if it follows that block's text. Providers split a text at each signature
+   * or citation, and agents would take the last piece for the result.
+   */
+  #join(index: number): boolean {
+    const follows = this.#open?.type === 'text' && index === this.#index + 1
+    if (follows) this.#index = index
+    return follows
+  }
+
   *#begin(index: number, part: ShownPart): Generator<string> {
-    // Providers split a text at each signature or citation, and agents would take the last piece for the result.
-    if (part.type === 'text' && this.#open?.type === 'text' && index === this.#index + 1) {
-      this.#index = index
-      return
-    }
+    if (part.type === 'text' && this.#join(index)) return
     yield* this.#close()
     if (this.format.signedBlocks === 'reasoning' && part.type !== 'reasoning') {
       yield* this.#carry(part.type === 'tool_call' ? this.#carriers.take() : this.#carriers.takeHidden(index))
@@ -146,7 +154,7 @@ export class AnswerWriter {
     return this.encoder.append(text)
   }
 
-  *#close(): Generator<string> {
+  *#close(isCut = false): Generator<string> {
     const open = this.#open
     if (!open) return
     const ended = this.#carriers.partsIn(this.#firstIndex, this.#index + 1)
@@ -154,7 +162,7 @@ export class AnswerWriter {
     const signature = this.#signatureFor(part)
     this.#open = undefined
     this.#index = NO_BLOCK
-    yield* this.encoder.close({ part, signature })
+    yield* this.encoder.close({ part, signature, isCut })
   }
 
   #signatureFor({ type }: ShownPart): string | undefined {
@@ -174,6 +182,11 @@ export class AnswerWriter {
   #write(pieces: Iterable<string>): void {
     for (const piece of pieces) if (piece) this.sink.write(piece)
   }
+}
+
+/** Such a part is there for its signature or its citations. */
+function isEmptyText(part: Part): boolean {
+  return part.type === 'text' && part.text === ''
 }
 
 function joinTexts(parts: Part[]): TextPart {

@@ -18,6 +18,8 @@ export interface Block {
   part: ShownPart
   /** For the field that clients hand back: `signature`, `encrypted_content` or `thoughtSignature`. */
   signature?: string | undefined
+  /** The answer stopped short inside this block. */
+  isCut?: boolean | undefined
 }
 
 export interface Finish {
@@ -84,7 +86,7 @@ export interface FrameEditor {
 
 /** Puts the frames of one stream together as a reply without streaming, with every field and digit that they had. */
 export interface BodyAssembler {
-  take(json: JsonObject, data: string): void
+  take(json: JsonObject, frame: JudgedFrame): void
   /** With `stop`, calls are left out and the finish says that it stopped short. */
   body(stop: ShortStop | undefined): object
 }

@@ -9,6 +9,7 @@ import type { ReplyEnd } from './reply.js'
 const BAD_GATEWAY = 502
 /** For a call that may have been billed. SDKs repeat a 5xx unseen, and leave this status alone. */
 const FAILED_DEPENDENCY = 424
+const FINISH_WORD = /^(stop|end_turn|stop_sequence|tool_use|tool_calls|function_call|eos|completed?)$/i
 const JSON_TYPE = 'application/json; charset=utf-8'
 
 export function contentOf(verdict: Verdict): Part[] {
@@ -26,6 +27,11 @@ export function shortStop(stop: StopReason | undefined): ShortStop | undefined {
   return stop === 'stop' || stop === 'tool_calls' ? undefined : stop
 }
 
+/** Whether a word that is passed through stands for `other`, and is none that a client could take for a finish. */
+export function isOtherStop(word: string, stop: ShortStop): boolean {
+  return stop === 'other' && !FINISH_WORD.test(word)
+}
+
 /** Whether the error has a status of its own even when a stream was asked for. Any other goes inside a 200. */
 export function keepsStatus(verdict: Verdict): boolean {
   return verdict.reason === 'http' || !mayHaveBeenBilled(verdict)
@@ -33,9 +39,11 @@ export function keepsStatus(verdict: Verdict): boolean {
 
 export function errorFor(verdict: Verdict, upstream: string): ReplyError {
   const isFromProvider = verdict.type === 'failed' && (verdict.reason === 'http' || verdict.reason === 'provider')
+  const code = isFromProvider ? verdict.failure.provider_code : null
   return {
     status: upstreamStatus(verdict) ?? (keepsStatus(verdict) ? BAD_GATEWAY : FAILED_DEPENDENCY),
-    code: isFromProvider ? verdict.failure.provider_code : null,
+    // An error event that has no code is known only by its own type.
+    code: code === 'error' ? null : code,
     message: `lastword: call ${verdict.id} to the upstream "${upstream}" ${outcomeOf(verdict)}`,
     verdict,
   }

@@ -1,4 +1,5 @@
 import { JsonSource } from '../decoding/json-source.js'
+import { escapeLineSeparators } from '../json.js'
 
 /** In characters. Writing this much takes about a millisecond, after which other calls get their turn. */
 const PIECE_LENGTH = 256 * 1024
@@ -14,10 +15,10 @@ export function* jsonPieces(value: unknown, before = '', after = ''): Generator<
   for (const token of tokens(value)) {
     piece += token
     if (piece.length < PIECE_LENGTH) continue
-    yield piece
+    yield escapeLineSeparators(piece)
     piece = ''
   }
-  if (piece || after) yield piece + after
+  if (piece || after) yield escapeLineSeparators(piece) + after
 }
 
 /** Cuts a text into pieces of bounded size, and never inside a surrogate pair. */

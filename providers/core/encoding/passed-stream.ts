@@ -9,6 +9,9 @@ import type { Piece, ReplyContext } from './reply.js'
 const LF = 10
 const CR = 13
 const LINE_FEED = Buffer.of(LF)
+const BOM: JudgedFrame = { bytes: Buffer.from('\uFEFF'), data: '', json: undefined, hasCall: false }
+/** A line that is neither blank, a comment nor a field. Some SDKs trim such a line, and then find a frame in it. */
+const FOREIGN_LINE = /^(?![\w-]*(:|$))/m
 /** What a kept frame costs beside its content. */
 const FRAME_OVERHEAD_BYTES = 128
 
@@ -27,6 +30,7 @@ export class PassedStream {
   /** The frames from the finish on. */
   readonly #heldTail: JudgedFrame[] = []
   #addedLineFeed = false
+  #isFirst = true
   /** The client's opening came from lastword or from an earlier target, so this upstream's would be a second one. */
   #hasOtherOpening: boolean
 
@@ -39,16 +43,11 @@ export class PassedStream {
   }
 
   take(judged: JudgedFrame): void {
-    const frame = this.#withWholeLineEnd(judged)
-    if (frame.bytes.length === 0) return
-    if (this.#waiting) {
-      this.context.memory.charge(wholeSize(frame))
-      this.#waitingBytes += wholeSize(frame)
-      this.#waiting.push(frame)
-    } else {
-      const heldBytes = this.#pass(frame)
-      if (heldBytes > 0) this.context.memory.charge(heldBytes)
-    }
+    const startsWithBom = this.#isFirst && BOM.bytes.equals(judged.bytes.subarray(0, BOM.bytes.length))
+    this.#isFirst = false
+    if (startsWithBom) this.#accept(BOM)
+    const frame = startsWithBom ? { ...judged, bytes: judged.bytes.subarray(BOM.bytes.length) } : judged
+    if (frame.json || !FOREIGN_LINE.test(frame.bytes.toString('latin1'))) this.#accept(this.#withWholeLineEnd(frame))
   }
 
   /** Ends the waiting for another target. It charges nothing, since it may follow the verdict. */
@@ -94,8 +93,22 @@ export class PassedStream {
     }
   }
 
+  #accept(frame: JudgedFrame): void {
+    if (frame.bytes.length === 0) return
+    if (this.#waiting) {
+      this.context.memory.charge(wholeSize(frame))
+      this.#waitingBytes += wholeSize(frame)
+      this.#waiting.push(frame)
+    } else {
+      const heldBytes = this.#pass(frame)
+      if (heldBytes > 0) this.context.memory.charge(heldBytes)
+    }
+  }
+
   /** Forwards or holds a frame, and tells how many bytes of memory that takes. */
   #pass(frame: JudgedFrame): number {
+    // Anywhere but at the start of the client's stream, a BOM would spoil the line that follows it.
+    if (frame === BOM && this.#hasOtherOpening) return 0
     const kind = this.#kindOf(frame)
     const isCall = frame.hasCall && this.context.holdsCalls
     if (kind === 'finish' || this.#heldTail.length > 0 || (isCall && kind === 'opening')) {

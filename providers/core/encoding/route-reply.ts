@@ -62,7 +62,7 @@ export class RouteReply implements Reply {
   judged(frame: JudgedFrame): void {
     const { passed, assembler } = this.#state
     if (passed) passed.take(frame)
-    else if (frame.json) assembler?.take(frame.json, frame.data)
+    else if (frame.json) assembler?.take(frame.json, frame)
   }
 
   heartbeat(): string {
@@ -87,8 +87,8 @@ export class RouteReply implements Reply {
 
   *#lastFrames(verdict: Verdict, stop: StopReason | undefined): Generator<Piece> {
     const { target, encoder, writer, passed } = this.#state
-    for (const piece of writer?.end(verdict, stop) ?? passed?.end(verdict, stop) ?? [])
-      if (piece.length > 0) yield piece
+    const pieces = (writer ?? passed)?.end(verdict, stop) ?? []
+    for (const piece of pieces) if (piece.length > 0) yield piece
     if (stop) return
     if (passed && !passed.sentOpening) yield encoder.opening()
     yield encoder.error(errorFor(verdict, target.upstream))
