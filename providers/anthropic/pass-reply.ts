@@ -2,7 +2,7 @@ import type { JudgedFrame } from '../core/decoding/decoding.js'
 import { JsonSource } from '../core/decoding/json-source.js'
 import { StreamedText } from '../core/decoding/streamed-text.js'
 import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
-import { entriesOf, fieldsOf, frameFields, parsed, updatesOf } from '../core/encoding/source-json.js'
+import { entriesOf, fieldsOf, frameFields, parsed, updatable, updatesOf } from '../core/encoding/source-json.js'
 import { isObject, isObjectText, type JsonObject } from '../core/json.js'
 import type { MemoryAccount } from '../core/memory.js'
 import { shortStopFields } from './stop-reasons.js'
@@ -16,8 +16,8 @@ interface StreamedBlock {
 
 /** Puts a Messages stream together as one message. */
 export class MessageAssembler implements BodyAssembler {
-  #message: JsonObject = {}
-  #usage: JsonObject = {}
+  readonly #message = updatable()
+  readonly #usage = updatable()
   readonly #blocks: StreamedBlock[] = []
   /** A `fallback` block takes the index of an earlier one. */
   readonly #byIndex = new Map<unknown, StreamedBlock>()
@@ -31,13 +31,14 @@ export class MessageAssembler implements BodyAssembler {
     } else if (json.type === 'content_block_start') {
       this.#byIndex.set(json.index, this.#add(this.#kept(data).content_block))
     } else if (json.type === 'message_start') {
-      this.#message = fieldsOf(this.#kept(data).message)
-      this.#usage = fieldsOf(this.#message.usage)
+      Object.assign(this.#message, fieldsOf(this.#kept(data).message))
+      Object.assign(this.#usage, fieldsOf(this.#message.usage))
       for (const block of entriesOf(this.#message.content)) this.#add(block)
     } else if (json.type === 'message_delta') {
       const { type: _, delta, usage, ...others } = this.#kept(data)
-      this.#message = { ...fieldsOf(delta), ...this.#message, ...updatesOf(delta), ...others }
-      this.#usage = { ...this.#usage, ...updatesOf(usage) }
+      for (const [name, value] of Object.entries(fieldsOf(delta))) this.#message[name] ??= value
+      Object.assign(this.#message, updatesOf(delta), others)
+      Object.assign(this.#usage, updatesOf(usage))
     }
   }
 

@@ -1,7 +1,7 @@
 import type { JudgedFrame } from '../core/decoding/decoding.js'
 import { StreamedText } from '../core/decoding/streamed-text.js'
 import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
-import { entriesOf, fieldsOf, frameFields, parsed, updatesOf } from '../core/encoding/source-json.js'
+import { entriesOf, fieldsOf, frameFields, parsed, updatable, updatesOf } from '../core/encoding/source-json.js'
 import type { JsonObject } from '../core/json.js'
 import type { MemoryAccount } from '../core/memory.js'
 import { candidateOf, partsOf } from './pass-frames.js'
@@ -12,10 +12,10 @@ type AssembledPart = { text: StreamedText; isThought: boolean } | { source: unkn
 
 /** Puts a Gemini stream together as one response. A later frame's fields replace an earlier one's. */
 export class GeminiAssembler implements BodyAssembler {
-  #response: JsonObject = {}
+  readonly #response = updatable()
+  readonly #content = updatable()
   #usage: JsonObject | undefined
   #candidate: JsonObject | undefined
-  #content: JsonObject = {}
   readonly #parts: AssembledPart[] = []
   /** Each frame names only the sources of its own text. */
   readonly #citations = new Map<string, unknown[]>()
@@ -24,13 +24,13 @@ export class GeminiAssembler implements BodyAssembler {
 
   take(json: JsonObject, { data }: JudgedFrame): void {
     const { candidates, usageMetadata, ...response } = frameFields({ data })
-    this.#response = { ...this.#response, ...response }
-    if (usageMetadata) this.#usage = { ...this.#usage, ...updatesOf(usageMetadata) }
+    this.#update(this.#response, response, data)
+    if (usageMetadata) this.#usage = this.#update(this.#usage, updatesOf(usageMetadata), data)
     if (!candidateOf(json)) return
     const { content, citationMetadata, ...candidate } = updatesOf(entriesOf(candidates)[0])
     const { parts, ...contentFields } = fieldsOf(content)
-    this.#candidate = { ...this.#candidate, ...candidate }
-    this.#content = { ...this.#content, ...contentFields }
+    this.#candidate = this.#update(this.#candidate, candidate, data)
+    this.#update(this.#content, contentFields, data)
     const sources = entriesOf(parts)
     const areJoined = partsOf(candidateOf(json)).map((part, at) => this.#add(part, sources[at]))
     for (const [name, list] of Object.entries(fieldsOf(citationMetadata))) {
@@ -54,6 +54,12 @@ export class GeminiAssembler implements BodyAssembler {
       citationMetadata: this.#citations.size > 0 ? Object.fromEntries(this.#citations) : undefined,
     }
     return { candidates: [candidate], usageMetadata: this.#usage, ...this.#response }
+  }
+
+  /** A new field keeps its frame in memory. */
+  #update(fields: JsonObject = updatable(), update: JsonObject, data: string): JsonObject {
+    if (Object.keys(update).some((name) => !(name in fields))) this.memory.charge(data.length)
+    return Object.assign(fields, update)
   }
 
   /** Tells whether the part was plain text. */

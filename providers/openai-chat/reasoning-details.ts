@@ -5,8 +5,6 @@ import { invalid } from '../core/rejection.js'
 import { Part } from '../core/schema/messages.js'
 import { validator } from '../core/schema/validate.js'
 
-export { restore } from '../core/encoding/replay.js'
-
 /** Clients store these entries with their history, so this prefix and what follows it must stay readable. */
 const PREFIX = 'lastword-v1:'
 

@@ -5,6 +5,8 @@ import { violation } from '../core/fault.js'
 import type { JsonObject } from '../core/json.js'
 import { type Channel, Item } from './item.js'
 
+const VISIT_BYTES = 512
+
 /**
  * Tells, for each text of a whole item in turn, the index under which it streamed. That is its position, unless the
  * indexes fit no text of the item: vLLM counts them on from the item before, so there they pair up in order.
@@ -35,6 +37,8 @@ export class MessageItem extends Item {
   }
 
   finish(wire: Typed): void {
+    // This visits every part. Counting that against the answer limit keeps repeated closing items linear.
+    this.state.answer.charge(VISIT_BYTES * (this.#texts.size + this.#refusals.size))
     const content = typedList(wire.content ?? [], "A message's content")
     const indexesOf = (channel: Channel): ((position: number) => number) =>
       streamedIndexes([...this.#partsOf(channel).keys()], (at) => content[at]?.type === channel)

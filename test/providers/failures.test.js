@@ -1,6 +1,6 @@
 import t from 'tap'
 import { chat as c, data, responses as r } from '../support/frames.js'
-import { BROKEN, failed, interrupted, testTable } from '../support/reading.js'
+import { BROKEN, failed, interrupted, read, testTable } from '../support/reading.js'
 
 const NOW = 1e12
 const STREAM = { 'content-type': 'text/event-stream' }
@@ -192,3 +192,10 @@ testTable(t, 'openai-chat', [
     verdict: failed('provider'),
   },
 ])
+
+t.test('a message that is closed again and again reaches the answer limit', async (t) => {
+  const parts = [0, 1, 2].map((content_index) => r.on('output_text.delta', 0, { content_index, delta: 'x' })).join('')
+  const closing = (times) => parts + r.done(0, r.message([])).repeat(times) + r.end()
+  const reasonOf = (wire) => read('openai-responses', wire, { limits: { answerBytes: 20_000 } }).reason
+  t.strictSame([closing(2), closing(100)].map(reasonOf), ['stop', 'limit'])
+})

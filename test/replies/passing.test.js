@@ -1,7 +1,8 @@
 import t from 'tap'
+import { Fault } from '#built/providers/core/fault'
 import { anthropic as a, data, event, gemini as g, responses as r } from '../support/frames.js'
 import { BROKEN } from '../support/reading.js'
-import { replyTo, startReply } from '../support/replying.js'
+import { countingMemory, replyTo, startReply } from '../support/replying.js'
 import { STREAMS, scenario } from '../support/upstream-streams.js'
 
 const BIG = '9007199254740993'
@@ -273,4 +274,13 @@ t.test("a word that is not the route's own for the verdict is rewritten", async 
       t.match(passed(protocol, wire, { ...options, stream }).text, `eason":"${word}"`, `${protocol}: ${name}`)
     }
   }
+})
+
+t.test('the unknown fields that a body gathers count against memory, and repeated ones do not', async (t) => {
+  const typeWith = (nameOf) => {
+    const frames = Array.from({ length: 200 }, (_, n) => data({ [nameOf(n)]: 'x'.repeat(100) }))
+    const memory = countingMemory(5000, new Fault('limit', 'Full.'))
+    return passed('gemini', [...frames, g.text('Hi', 'STOP')], { stream: false, memory }).verdict.type
+  }
+  t.strictSame([typeWith((n) => `odd${n}`), typeWith(() => '__proto__')], ['failed', 'completed'])
 })

@@ -22,6 +22,11 @@ export function updatesOf(source: unknown): JsonObject {
   )
 }
 
+/** An object that later frames update. Without a prototype, `Object.assign` takes even `__proto__` as a member. */
+export function updatable(): JsonObject {
+  return Object.create(null)
+}
+
 /** The entries of a list. Anything else has none. */
 export function entriesOf(source: unknown): JsonSource[] {
   return source instanceof JsonSource && source.text.startsWith('[')

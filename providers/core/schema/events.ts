@@ -142,7 +142,6 @@ export type ShortReason = Static<typeof ShortReason>
 export type FailedReason = Static<typeof FailedReason>
 export type InterruptedReason = Static<typeof InterruptedReason>
 export type Failover = Static<typeof Failover>
-export type FailoverEvent = Static<typeof EVENTS.failover>
 export type Start = Static<typeof EVENTS.start>
 export type Delta = Static<(typeof DELTAS)[keyof typeof DELTAS]>
 export type Verdict = Static<(typeof VERDICTS)[keyof typeof VERDICTS]>
