@@ -106,17 +106,22 @@ export class SseParser implements FrameParser {
     let event = ''
     let id: string | undefined
     let data: string | undefined
+    let moreData: string[] | undefined
     for (let at = offset === 0 && lines.startsWith('\uFEFF') ? 1 : 0; at < lines.length; ) {
       const end = ends.next(at)
       const value = fieldValue(lines, at, end, 'data')
       if (value === undefined) {
         event = fieldValue(lines, at, end, 'event') ?? event
         id = fieldValue(lines, at, end, 'id') ?? id
+      } else if (data === undefined) {
+        data = value
       } else {
-        data = data === undefined ? value : `${data}\n${value}`
+        moreData ??= []
+        moreData.push(value)
       }
       at = end + 1
     }
+    if (moreData) data += `\n${moreData.join('\n')}`
     const { keepsBytes, onSkipped } = this.options
     if (data === undefined) onSkipped?.(source.subarray(from, to))
     else this.onFrame({ event, data, id, offset, bytes: keepsBytes ? source.subarray(from, to) : undefined })
