@@ -1,4 +1,6 @@
 import { messagesReader } from './anthropic/reader.js'
+import type { JsonObject } from './core/json.js'
+import { readsAs } from './core/key-spelling.js'
 import type { ModelFacts, Target } from './core/protocol.js'
 import type { ApiName, Compiled, Incoming, Passing, RequestReader, Summary, Translated } from './core/reading/api.js'
 import { type Changes, JsonBody } from './core/reading/json-body.js'
@@ -60,7 +62,7 @@ export class CallerRequest {
     this.#reader = READERS[api]
     this.#headers = headers
     this.#body = JsonBody.ofRequest(body, this.#reader.places)
-    refuseSecondModel(this.#body)
+    refuseAmbiguous(this.#body, 'model')
     this.summary = {
       model: checkModel(path ? path.model : this.#body.get('model')),
       stream: path ? path.stream : checkStream(this.#body.get('stream') ?? this.#reader.streamsByDefault ?? false),
@@ -75,8 +77,10 @@ export class CallerRequest {
     if (passing?.protocol === to.target.protocol) return this.#passThrough(body, passing, to)
     this.#translated ??= this.#reader.read(body)
     const { request, leftOut, reply, extraFor } = this.#translated
-    const built = buildRequest(extraFor ? { ...request, extra: extraFor(to.target) } : request, to, facts)
-    return { ...built, passedThrough: false, leftOut: headerNames([...leftOut, ...built.leftOut]), reply }
+    if (extraFor) request.extra = extraFor(to.target)
+    const { body: bytes, headers, outputLimit, wantsFacts, leftOut: lost } = buildRequest(request, to, facts)
+    const names = headerNames(leftOut.concat(lost))
+    return { body: bytes, headers, passedThrough: false, outputLimit, wantsFacts, leftOut: names, reply }
   }
 
   /** For the calls that generate nothing. These are never translated, and a count is never estimated. */
@@ -108,7 +112,11 @@ export class CallerRequest {
   }
 
   #passThrough(body: JsonBody, passing: Passing, { target, model }: Destination): Compiled {
-    const limits = Object.fromEntries(passing.limitKeys.map((key) => [key, body.get(key)]))
+    const limits: JsonObject = {}
+    for (const key of passing.limitKeys) {
+      refuseAmbiguous(body, key)
+      limits[key] = body.get(key)
+    }
     return {
       body: body.with({ ...passing.changes(body, model), ...platformChanges(target) }),
       headers: this.#headers,
@@ -121,10 +129,15 @@ export class CallerRequest {
   }
 }
 
-/** Servers differ in which of two they take, and Go's ignore case, so a second name could evade a caller's `models`. */
-function refuseSecondModel({ members }: JsonBody): void {
-  const names = members.filter(({ key }) => key.length === 5 && key.toLowerCase() === 'model')
-  if (names.length > 1) throw invalid('model is given more than once')
+/**
+ * Servers differ in which of two keys they take, and in whether they ignore case. A model that lastword did not read
+ * would evade a caller's `models`, and a limit that it did not read would let a cut answer pass for a whole one.
+ */
+function refuseAmbiguous({ members }: JsonBody, name: string): void {
+  const lowerCase = name.toLowerCase()
+  const [first, second] = members.filter(({ key }) => readsAs(key, lowerCase))
+  if (second) throw invalid(`${name} is given more than once`)
+  if (first && first.key !== name) throw invalid(`${first.key} must be spelt ${name}`)
 }
 
 function checkModel(model: unknown): string {

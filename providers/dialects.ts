@@ -103,6 +103,7 @@ export const DIALECTS: Record<string, Dialect> = {
       tool_choice: 'ignored',
       efforts: ['none', 'low', 'medium', 'high'],
       schema_skips_reasoning: true,
+      thinks_unasked: true,
       rejected_fields: ['parallel_tool_calls'],
     },
     quirksOn: { anthropic: { rejected_fields: ['parallel_tool_calls', 'output_schema'] } },
@@ -113,6 +114,7 @@ export const DIALECTS: Record<string, Dialect> = {
     keyVariable: 'VLLM_API_KEY',
     local: true,
     quirks: { ...TEMPLATED, reasoning_style: 'template' },
+    quirksOn: { 'openai-chat': { limit_needs_room: true } },
   },
   llamacpp: {
     protocol,

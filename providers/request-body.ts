@@ -1,7 +1,8 @@
 import { isPlainObject, jsonBytes } from './core/building/json-bytes.js'
 import { readPrompt } from './core/building/prompt.js'
 import type { PromptRequest } from './core/building/prompt-request.js'
-import { dig, type JsonObject } from './core/json.js'
+import type { JsonObject } from './core/json.js'
+import { readsAs } from './core/key-spelling.js'
 import { invalid } from './core/rejection.js'
 import type { ModelFacts, Target } from './core/target.js'
 import { bodyChanges } from './platforms.js'
@@ -47,15 +48,18 @@ export function buildRequest(
 }
 
 function checkExtra(extra: JsonObject, model: string): void {
-  const fix = (path: string[], allowed: unknown, what: string): void => {
-    const value = dig(extra, ...path)
-    if (value !== undefined && value !== allowed) throw invalid(`extra.${path.join('.')} cannot ${what}`)
+  const fix = (object: unknown, name: string, allowed: unknown, what: string, path = 'extra'): void => {
+    for (const [key, value] of Object.entries(isPlainObject(object) ? object : {})) {
+      if (readsAs(key, name) && value !== allowed) throw invalid(`${path}.${key} cannot ${what}`)
+    }
   }
-  fix(['model'], model, 'change the model')
-  fix(['stream'], true, 'switch streaming off')
-  fix(['n'], 1, 'ask for several choices')
+  fix(extra, 'model', model, 'change the model')
+  fix(extra, 'stream', true, 'switch streaming off')
+  fix(extra, 'n', 1, 'ask for several choices')
   for (const config of ['generationConfig', 'generation_config']) {
-    for (const count of ['candidateCount', 'candidate_count']) fix([config, count], 1, 'ask for several choices')
+    for (const count of ['candidatecount', 'candidate_count']) {
+      fix(extra[config], count, 1, 'ask for several choices', `extra.${config}`)
+    }
   }
 }
 

@@ -14,6 +14,7 @@ import { asUserText } from '../core/building/system.js'
 import { isBlank, type WithSlices } from '../core/building/text.js'
 import { type Input, mediaOf, type Output, type TextPart, type ToolResult, type Turn } from '../core/building/turns.js'
 import { dig, isObjectText } from '../core/json.js'
+import { mapDefined } from '../core/lists.js'
 
 type Block = WithSlices<ContentBlockParam>
 type TextBlock = WithSlices<TextBlockParam>
@@ -76,12 +77,10 @@ function isBlankText(part: Output): boolean {
 }
 
 function inputBlocks(parts: Input[], prompt: Prompt, marks: CacheMarks): (TextBlock | MediaBlock)[] {
-  const blocks: (TextBlock | MediaBlock)[] = []
-  for (const part of parts) {
-    if (part.type !== 'text') blocks.push({ ...mediaBlock(part, prompt), cache_control: cacheControl(marks.get(part)) })
-    else if (!isBlank(part.text)) blocks.push(textBlock(part, marks))
-  }
-  return blocks
+  return mapDefined(parts, (part) => {
+    if (part.type === 'text') return isBlank(part.text) ? undefined : textBlock(part, marks)
+    return { ...mediaBlock(part, prompt), cache_control: cacheControl(marks.get(part)) }
+  })
 }
 
 function mediaBlock(media: Media, prompt: Prompt): MediaBlock {
@@ -123,12 +122,9 @@ function resultBlocks(results: ToolResult[], prompt: Prompt, marks: CacheMarks):
 function answerBlocks(parts: Output[], next: Turn | undefined, marks: CacheMarks): Block[] {
   // Blank text is refused, but Anthropic's own blocks between cited ones go back as they came.
   const cites = parts.some((part) => part.replay?.citations)
-  let content: Block[] = []
-  for (const part of parts) {
-    const block = (cites || !isBlankText(part)) && outputBlock(part, marks)
-    if (block) content.push(block)
-  }
-  if (next?.role === 'assistant') return content
+  let content = mapDefined(parts, (part) => (cites || !isBlankText(part) ? outputBlock(part, marks) : undefined))
+  // The rest is about Anthropic's own blocks.
+  if (next?.role === 'assistant' || !parts.some((part) => part.replay)) return content
   if (next && next.role !== 'tool') content = withoutUnanswered(content)
   // A partial may end in thinking, which no message may.
   while (content.at(-1)?.type.endsWith('thinking')) content.pop()

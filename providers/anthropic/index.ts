@@ -1,4 +1,4 @@
-import { dependsOnModelLimit } from '../core/building/prompt.js'
+import { dependsOnModelLimit } from '../core/building/output-limit.js'
 import { modelIds } from '../core/decoding/model-ids.js'
 import type { Protocol } from '../core/protocol.js'
 import { buildAnthropic } from './builder.js'

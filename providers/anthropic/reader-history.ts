@@ -3,6 +3,7 @@ import { dataUrl } from '../core/building/media.js'
 import type { RequestInput, RequestText } from '../core/building/prompt-request.js'
 import { headOf, joinTexts, type Text } from '../core/building/text.js'
 import { type EchoedPart, restoreTurn } from '../core/encoding/replay.js'
+import { mapDefined } from '../core/lists.js'
 import { located, Transcript } from '../core/reading/transcript.js'
 import type { InputBlock, MessagesMessage, MessagesRequest, OutputBlock } from './request-schema.js'
 
@@ -103,7 +104,7 @@ export class MessagesHistory {
 
   #addAssistant(content: Text | OutputBlock[], at: number): void {
     const parts = Array.isArray(content)
-      ? restoreTurn(content.map((block, index) => this.#output(block, at, index)).filter((part) => part !== undefined))
+      ? restoreTurn(mapDefined(content, (block, index) => this.#output(block, at, index)))
       : content
     this.transcript.add({ role: 'assistant', content: parts }, at)
   }

@@ -43,6 +43,7 @@ function translate(body: MessagesRequest): Translated {
     top_k: body.top_k,
     stop: body.stop_sequences,
     reasoning: reasoningOf(body),
+    hides_reasoning: !body.thinking || body.thinking.display === 'omitted',
     output_schema: (config?.format ?? body.output_format)?.schema,
     cache_control: body.cache_control,
     translation: { lenient: true, names: NAMES, locate: history.transcript.locate },

@@ -123,7 +123,9 @@ export const MessagesRequest = Open({
   top_p,
   top_k: Nullish(Type.Integer({ minimum: 0 })),
   stop_sequences: Nullish(Type.Array(Type.String())),
-  thinking: Nullish(Open({ type: Name, budget_tokens: Nullish(Type.Integer({ minimum: 0 })) })),
+  thinking: Nullish(
+    Open({ type: Name, display: OptionalString, budget_tokens: Nullish(Type.Integer({ minimum: 0 })) }),
+  ),
   output_config: Nullish(OutputConfig),
   output_format: Nullish(OutputFormat),
   cache_control,

@@ -1,4 +1,5 @@
-import { isLenient, leaveOut, outputLimit, type Prompt, without } from '../core/building/prompt.js'
+import { outputLimit } from '../core/building/output-limit.js'
+import { isLenient, leaveOut, type Prompt, without } from '../core/building/prompt.js'
 import type { ModelFacts } from '../core/target.js'
 import { claudeNamed } from './models.js'
 import type { Thinking } from './thinking.js'

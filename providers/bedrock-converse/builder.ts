@@ -5,12 +5,12 @@ import { thinkingFor } from '../anthropic/thinking.js'
 import { cacheMarks } from '../core/building/cache-marks.js'
 import { effortOnly, nearestEffort } from '../core/building/effort.js'
 import { jsonBytes } from '../core/building/json-bytes.js'
+import { outputLimit } from '../core/building/output-limit.js'
 import {
   doWithout,
   inexpressible,
   isLenient,
   leaveOut,
-  outputLimit,
   type Prompt,
   takeSettings,
   without,

@@ -145,7 +145,8 @@ class MessageList {
     if (followsResults && !this.rules.family.besideResults.some((kind) => kind in block)) {
       this.#add('assistant', { text: ACKNOWLEDGEMENT })
     }
-    for (const next of [block, ...points]) this.#add('user', next)
+    this.#add('user', block)
+    for (const point of points) this.#add('user', point)
   }
 
   #add(role: Message['role'], block: Block): void {

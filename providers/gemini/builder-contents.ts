@@ -14,6 +14,7 @@ import {
   textOf,
 } from '../core/building/turns.js'
 import type { JsonObject } from '../core/json.js'
+import { mapDefined } from '../core/lists.js'
 import { generationOf } from './thinking.js'
 
 type Part = WithSlices<SdkPart>
@@ -80,8 +81,9 @@ function functionResponse(
 }
 
 function inputParts(parts: Input[]): Part[] {
-  const filled = parts.filter((part) => part.type !== 'text' || part.text !== '')
-  return filled.map((part) => (part.type === 'text' ? { text: part.text } : mediaPart(part)))
+  return mapDefined(parts, (part) =>
+    part.type !== 'text' ? mediaPart(part) : part.text ? { text: part.text } : undefined,
+  )
 }
 
 function mediaPart({ inline, url, mime }: Media): Pick<Part, 'inlineData' | 'fileData'> {
@@ -95,7 +97,7 @@ function mediaPart({ inline, url, mime }: Media): Pick<Part, 'inlineData' | 'fil
 }
 
 function modelParts(outputs: Output[], needsSignature: boolean, prompt: Prompt): Part[] {
-  const parts = outputs.map((part) => modelPart(part, prompt)).filter((part) => part !== undefined)
+  const parts = mapDefined(outputs, (part) => modelPart(part, prompt))
   const firstCall = parts.find((part) => part.functionCall)
   if (firstCall && needsSignature) firstCall.thoughtSignature ??= PLACEHOLDER_SIGNATURE
   return parts

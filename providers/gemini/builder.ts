@@ -1,5 +1,7 @@
 import type { Content, FunctionCallingConfigMode, GenerationConfig, Tool, ToolConfig } from '@google/genai'
-import { leaveOut, outputLimit, type Prompt, takeSettings } from '../core/building/prompt.js'
+import { RawJson } from '../core/building/json-bytes.js'
+import { outputLimit } from '../core/building/output-limit.js'
+import { leaveOut, type Prompt, takeSettings } from '../core/building/prompt.js'
 import { splitSystem } from '../core/building/system.js'
 import type { WithSlices } from '../core/building/text.js'
 import type { Turn } from '../core/building/turns.js'
@@ -55,13 +57,13 @@ export function buildGemini(prompt: Prompt, facts: ModelFacts): Body {
 }
 
 /** Gemini's seed has 32 bits. Any seed serves, so long as the same one always gives the same. */
-function fitSeed(seed: number | { source: string } | undefined): number | undefined {
-  return seed === undefined ? undefined : Number(typeof seed === 'number' ? seed : seed.source) | 0
+function fitSeed(seed: number | RawJson | undefined): number | undefined {
+  return seed === undefined ? undefined : Number(seed instanceof RawJson ? seed.source : seed) | 0
 }
 
 function continuationTokenOf(turn: Turn | undefined): string | undefined {
   const part = turn?.role === 'assistant' ? turn.parts.findLast((one) => one.replay?.continuationToken) : undefined
-  return part && String([part.replay?.continuationToken].flat().at(-1))
+  return [part?.replay?.continuationToken].flat().findLast((token) => typeof token === 'string')
 }
 
 function toolConfig({ toolChoice: choice, tools }: Prompt): ToolConfig | undefined {

@@ -1,4 +1,4 @@
-import { dependsOnModelLimit } from '../core/building/prompt.js'
+import { dependsOnModelLimit } from '../core/building/output-limit.js'
 import { tokens } from '../core/decoding/stream-facts.js'
 import { dig } from '../core/json.js'
 import type { Protocol } from '../core/protocol.js'

@@ -31,7 +31,9 @@ export const geminiPassing: Passing = {
 }
 
 export function refuseSeveralCandidates(count: unknown): void {
-  if (Number(count) > 1) throw invalid('generationConfig.candidateCount must be 1: a verdict is about one answer')
+  // Google also takes a number as a string.
+  if (typeof count !== 'object' && Number(count) > 1)
+    throw invalid('generationConfig.candidateCount must be 1: a verdict is about one answer')
 }
 
 /** The model is in the URL, but a body may repeat it. */

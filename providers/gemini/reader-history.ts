@@ -4,6 +4,7 @@ import type { RequestCall, RequestInput, RequestMedia, RequestText } from '../co
 import { joinTexts, type Text } from '../core/building/text.js'
 import { type EchoedPart, isOurs, restoreTurn } from '../core/encoding/replay.js'
 import type { JsonObject } from '../core/json.js'
+import { mapDefined } from '../core/lists.js'
 import { untranslated } from '../core/reading/left-out.js'
 import { located, Transcript } from '../core/reading/transcript.js'
 import { invalid } from '../core/rejection.js'
@@ -63,7 +64,7 @@ export class GeminiHistory {
       return located(call, `contents[${at}].parts[${index}]`)
     }
     if (part.thought) return { type: 'reasoning', text: part.text ?? '' }
-    const isHosted = Object.keys(part).some((key) => HOSTED_PARTS.includes(camelCase(key)))
+    const isHosted = !part.text && Object.keys(part).some((key) => HOSTED_PARTS.includes(camelCase(key)))
     return isHosted ? undefined : this.#input(part, at, index)
   }
 
@@ -71,9 +72,13 @@ export class GeminiHistory {
     if (this.#answer.length === 0) return
     const content = restoreTurn(joinChunks(this.#answer))
     this.#answer = []
-    this.#open.clear()
-    this.#byName.clear()
-    for (const { id, name } of content.filter((part) => part.type === 'tool_call').reverse()) {
+    if (this.#byName.size > 0) {
+      this.#open.clear()
+      this.#byName.clear()
+    }
+    for (const part of content.toReversed()) {
+      if (part.type !== 'tool_call') continue
+      const { id, name } = part
       this.#open.add(id)
       if (!this.#byName.has(name)) this.#byName.set(name, [])
       this.#byName.get(name)?.push(id)
@@ -85,12 +90,11 @@ export class GeminiHistory {
   #addUser({ parts }: GeminiContent, at: number): void {
     if (!parts) throw invalid(`contents[${at}].parts is required`)
     this.#closeAnswer()
-    const content: RequestInput[] = []
-    for (const [index, part] of parts.entries()) {
-      if (part.functionResponse)
-        this.#addResult(part.functionResponse, `contents[${at}].parts[${index}].functionResponse`)
-      else content.push(this.#input(part, at, index))
-    }
+    const content = mapDefined(parts, (part, index) => {
+      if (!part.functionResponse) return this.#input(part, at, index)
+      this.#addResult(part.functionResponse, `contents[${at}].parts[${index}].functionResponse`)
+      return undefined
+    })
     if (content.length > 0 || parts.length === 0) this.transcript.add({ role: 'user', content }, at)
   }
 
@@ -138,7 +142,7 @@ export class GeminiHistory {
 
 /** Google's Python SDK writes bytes in URL-safe base64, which other providers refuse. */
 function standardBase64(data: Text): Text {
-  const pieces = typeof data === 'string' ? [data] : data.pieces
+  const pieces = typeof data === 'string' ? [data] : data.pieces()
   const isUrlSafe = pieces.some((piece) => piece.includes('-') || piece.includes('_'))
   return isUrlSafe ? Buffer.from(String(data), 'base64url').toString('base64') : data
 }
@@ -154,6 +158,7 @@ function readResponse(response: JsonObject): { text: Text; isError: boolean } {
 
 /** Joins the neighbouring texts that were chunks of one. A carrier of ours ends its text. */
 function joinChunks(parts: EchoedPart[]): EchoedPart[] {
+  if (parts.length === 1) return parts
   const joined: EchoedPart[] = []
   let texts: Text[] = []
   for (const [at, { part, carrier }] of parts.entries()) {

@@ -8,15 +8,16 @@ import { isObject, type JsonObject } from '../core/json.js'
  */
 export function normalize(value: unknown, schema: TSchema): unknown {
   if (schema.items) {
-    const list = isObject(value) ? [value] : value
-    return Array.isArray(list) ? list.map((item) => normalize(item, schema.items)) : list
-  }
-  if (!schema.properties || !isObject(value)) return value
-  for (const key of Object.keys(value)) {
-    const name = camelCase(key)
-    if (!Object.hasOwn(schema.properties, name)) continue
-    value[name] = normalize(value[key], schema.properties[name])
-    if (name !== key) value[key] = undefined
+    if (isObject(value)) return [normalize(value, schema.items)]
+    if (Array.isArray(value)) for (let at = 0; at < value.length; at++) value[at] = normalize(value[at], schema.items)
+  } else if (schema.properties && isObject(value)) {
+    for (const key in value) {
+      const name = camelCase(key)
+      const given = value[key]
+      if ((name === key && typeof given !== 'object') || !Object.hasOwn(schema.properties, name)) continue
+      value[name] = normalize(given, schema.properties[name])
+      if (name !== key) value[key] = undefined
+    }
   }
   return value
 }
@@ -27,6 +28,7 @@ export function camelCase(key: string): string {
 
 const SCHEMA_MAPS = new Set(['properties', '$defs', 'definitions'])
 const SUBSCHEMAS = new Set(['items', 'prefixItems', 'anyOf', 'oneOf', 'allOf', 'additionalProperties', 'not'])
+const NOT_KEYWORDS = new Set(['nullable', 'propertyOrdering'])
 const COUNT = /^(?:min|max)(?:Items|Length|Properties)$/
 
 /**
@@ -34,15 +36,18 @@ const COUNT = /^(?:min|max)(?:Items|Length|Properties)$/
  * JSON Schema, so those come here too.
  */
 export function toJsonSchema(schema: JsonObject): JsonObject {
-  const entries = Object.entries(schema).map(([key, value]) => [camelCase(key), convert(camelCase(key), value)])
-  const { nullable, propertyOrdering: _, ...converted }: JsonObject = Object.fromEntries(entries)
+  const converted: JsonObject = {}
+  for (const key in schema) {
+    const keyword = camelCase(key)
+    if (!NOT_KEYWORDS.has(keyword)) converted[keyword] = convert(keyword, schema[key])
+  }
   if (converted.type === 'type_unspecified') converted.type = undefined
   if (converted.format === 'enum') converted.format = undefined
   // OpenAPI's enums are strings here, whatever the type.
   if (Array.isArray(converted.enum) && (converted.type === 'integer' || converted.type === 'number')) {
     converted.enum = converted.enum.map((choice) => (typeof choice === 'string' ? Number(choice) : choice))
   }
-  return nullable === true ? orNull(converted) : converted
+  return schema.nullable === true ? orNull(converted) : converted
 }
 
 function convert(keyword: string, value: unknown): unknown {
@@ -52,7 +57,7 @@ function convert(keyword: string, value: unknown): unknown {
     return Object.fromEntries(Object.entries(value).map(([name, schema]) => [name, subschema(schema)]))
   }
   // Google writes 64-bit integers as strings.
-  return COUNT.test(keyword) && typeof value === 'string' ? Number(value) : value
+  return typeof value === 'string' && COUNT.test(keyword) ? Number(value) : value
 }
 
 function subschema(value: unknown): unknown {
@@ -66,9 +71,5 @@ function eachOf(value: unknown, change: (one: unknown) => unknown): unknown {
 function orNull(schema: JsonObject): JsonObject {
   if (Array.isArray(schema.anyOf)) return { ...schema, anyOf: [...schema.anyOf, { type: 'null' }] }
   if (typeof schema.type !== 'string') return schema
-  return {
-    ...schema,
-    type: [schema.type, 'null'],
-    enum: Array.isArray(schema.enum) ? [...schema.enum, null] : undefined,
-  }
+  return { ...schema, type: [schema.type, 'null'], ...(Array.isArray(schema.enum) && { enum: [...schema.enum, null] }) }
 }

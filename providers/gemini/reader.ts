@@ -70,6 +70,7 @@ function translate(body: GeminiRequest): Translated {
     seed: config.seed,
     stop: config.stopSequences,
     reasoning: reasoningOf(config),
+    hides_reasoning: !config.thinkingConfig?.includeThoughts,
     ...formatOf(config),
     translation: { lenient: true, names: NAMES, locate: transcript.locate },
   }

@@ -40,7 +40,7 @@ const Content = Open({ role: OptionalString, parts: Nullish(Type.Array(GeminiPar
 
 const Declaration = Open({
   name: Name,
-  description: OptionalString,
+  description: Nullish(Text),
   parameters: OptionalObject,
   parametersJsonSchema: OptionalObject,
 })
@@ -102,6 +102,7 @@ export const GEMINI_PLACES = Places.of({
     'contents[].parts[].text',
     'contents[].parts[].inlineData.data',
     'contents[].parts[].functionResponse.parts[].inlineData.data',
+    'tools[].functionDeclarations[].description',
     ...RESPONSE_TEXT_KEYS.map((key) => `contents[].parts[].functionResponse.response.${key}`),
   ],
   raw: inParts('functionCall.args', 'function_call.args'),

@@ -9,6 +9,7 @@ export const nativeReader: RequestReader = {
       'messages[].content[].text',
       'messages[].content[].url',
       'messages[].content[].arguments',
+      'tools[].description',
     ],
     exact: ['tools[].parameters', 'output_schema', 'extra'],
   }),

@@ -128,6 +128,8 @@ function assistant(parts: Output[], name: string | undefined, prompt: Prompt, ma
     name,
     content: marked(text, markOf(parts, marks)),
   }
+  const isPlain = parts.every((part) => part.type === 'text' && !part.replay)
+  if (isPlain && prompt.target.quirks.reasoning_echo !== 'always') return message
   const takesExtra = !prompt.target.quirks.rejected_fields.includes('extra_content')
   const calls = parts.filter((part) => part.type === 'tool_call')
   if (calls.length > 0) {

@@ -1,3 +1,4 @@
+import { dataUrl } from '../core/building/media.js'
 import {
   anyOrigin,
   type PromptRequest,
@@ -6,7 +7,7 @@ import {
   type RequestMessage,
   type RequestPart,
 } from '../core/building/prompt-request.js'
-import type { Text } from '../core/building/text.js'
+import { joinTexts, type Text } from '../core/building/text.js'
 import { restore } from '../core/encoding/replay.js'
 import type { JsonObject } from '../core/json.js'
 import type { RequestReader, Translated } from '../core/reading/api.js'
@@ -97,14 +98,21 @@ function toInput(content: Text | InputPart[], at: number): Text | RequestInput[]
     if (part.type === 'file') {
       return located({ type: 'file', url: part.file.file_data, name: part.file.filename, cache_control }, field)
     }
+    if (part.type === 'input_audio') {
+      const { data, format } = part.input_audio
+      return located({ type: 'file', url: joinTexts([dataUrl(`audio/${format}`, ''), data]), cache_control }, field)
+    }
     const { url, detail } = typeof part.image_url === 'string' ? { url: part.image_url } : part.image_url
     return located({ type: 'image', url, detail, cache_control }, field)
   })
 }
 
-function toOutput(message: AssistantMessage, at: number): RequestPart[] {
+function toOutput(message: AssistantMessage, at: number): Text | RequestPart[] {
+  const { content, tool_calls, refusal, extra_content, reasoning_content: text, reasoning_details } = message
+  const isPlain = (tool_calls ?? refusal ?? extra_content ?? text ?? reasoning_details) == null
+  if (isPlain && !Array.isArray(content)) return content ?? ''
   const parts = speechOf(message)
-  for (const [index, { id, function: call, extra_content, cache_control }] of (message.tool_calls ?? []).entries()) {
+  for (const [index, { id, function: call, extra_content, cache_control }] of (tool_calls ?? []).entries()) {
     const replay = extra_content && untagged({ extra_content })
     const part = {
       type: 'tool_call',
@@ -116,7 +124,6 @@ function toOutput(message: AssistantMessage, at: number): RequestPart[] {
     } as const
     parts.push(located(part, `messages[${at}].tool_calls[${index}]`))
   }
-  const { reasoning_content: text, reasoning_details } = message
   const packed = reasoning_details && unpackDetails(reasoning_details)
   if (packed) return restore(packed, parts)
   if (typeof text !== 'string' && !reasoning_details?.length) return parts

@@ -29,6 +29,11 @@ const InputPart = Tagged('type', [
     image_url: OneOfTypes(MediaUrl, Open({ url: Url, detail: OptionalString })),
     cache_control,
   }),
+  Open({
+    type: Literal('input_audio'),
+    input_audio: Open({ data: Text, format: Words(['wav', 'mp3']) }),
+    cache_control,
+  }),
   Open({ type: Literal('file'), file: Open({ file_data: Url, filename: OptionalString }), cache_control }),
 ])
 
@@ -63,7 +68,7 @@ const ChatMessage = Tagged('role', [
 const ChatTool = Tagged('type', [
   Open({
     type: Literal('function'),
-    function: Open({ ...Tool.properties, parameters: OptionalObject, cache_control }),
+    function: Open({ ...Tool.properties, description: Nullish(Text), parameters: OptionalObject, cache_control }),
     cache_control,
   }),
 ])
@@ -116,7 +121,9 @@ export const CHAT_PLACES = Places.of({
     'messages[].content[].text',
     'messages[].content[].image_url.url',
     'messages[].content[].file.file_data',
+    'messages[].content[].input_audio.data',
     'messages[].tool_calls[].function.arguments',
+    'tools[].function.description',
   ],
   exact: ['seed', 'tools[].function.parameters', 'response_format.json_schema.schema'],
 })

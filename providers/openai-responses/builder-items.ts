@@ -64,15 +64,18 @@ function addOutputs(parts: Output[], items: InputItem[]): void {
     }
     const { id: ownId, item, phase, annotations = [], namespace, caller, status }: Replayed = part.replay ?? {}
     // Reasoning is left out if nothing follows it, as in a partial.
-    for (const thought of waiting.splice(0)) items.push(thought)
+    if (waiting.length > 0) for (const thought of waiting.splice(0)) items.push(thought)
     const id = reasoned ? (ownId ?? item?.id) : undefined
     if (part.type === 'text') {
       // Texts that came in one message go back in one, and others stay apart so that each keeps its phase.
-      if (!message || message !== items.at(-1) || message.id !== id || message.phase !== phase) {
-        message = { type: 'message', role: 'assistant', id, status: id ? 'completed' : undefined, phase, content: [] }
+      const text = { type: 'output_text' as const, text: part.text, annotations }
+      if (message && message === items.at(-1) && message.id === id && message.phase === phase) {
+        message.content.push(text)
+      } else {
+        const status = id ? 'completed' : undefined
+        message = { type: 'message', role: 'assistant', id, status, phase, content: [text] }
         items.push(message)
       }
-      message.content.push({ type: 'output_text', text: part.text, annotations })
     } else if (part.type === 'tool_call') {
       const { name, id: call_id } = part
       if (item) items.push({ ...item, id, call_id } as ResponseInputItem)
@@ -139,7 +142,7 @@ function resultItem(result: ToolResult, prompt: Prompt): InputItem {
     default: {
       const parts = flaggedParts(result)
       const output = parts.some((part) => part.type !== 'text') ? parts.map(content) : textOf(parts)
-      if (item) return { type: `${item.type}_output`, call_id, output } as InputItem
+      if (typeof item?.type === 'string') return { type: `${item.type}_output`, call_id, output } as InputItem
       return { type: 'function_call_output', call_id, caller, output }
     }
   }

@@ -1,7 +1,8 @@
 import type { ResponseCreateParamsStreaming, ResponseTextConfig } from 'openai/resources/responses/responses'
 import { effortOnly } from '../core/building/effort.js'
 import { fitCacheKey, fitToModel, functionOf, isReasoningModel, schemaFormat } from '../core/building/gpt.js'
-import { isLenient, leaveOut, outputLimit, type Prompt, takeSettings } from '../core/building/prompt.js'
+import { outputLimit } from '../core/building/output-limit.js'
+import { isLenient, leaveOut, type Prompt, takeSettings } from '../core/building/prompt.js'
 import { withSystemTurns } from '../core/building/system.js'
 import { headOf, type WithSlices } from '../core/building/text.js'
 import { digestOf } from '../core/call-ids.js'
@@ -66,5 +67,7 @@ function limitOf(prompt: Prompt, facts: ModelFacts): number | undefined {
 function reasoningOf(prompt: Prompt): Body['reasoning'] {
   if (!prompt.reasoning) return undefined
   const effort = effortOnly(prompt)
-  return { effort, summary: effort !== 'none' && prompt.target.quirks.reasoning_summary ? 'auto' : undefined }
+  // OpenAI refuses summaries to unverified organisations, so they are asked for only where they would be read.
+  const isRead = effort !== 'none' && !prompt.request.hides_reasoning && prompt.target.quirks.reasoning_summary
+  return { effort, summary: isRead ? 'auto' : undefined }
 }

@@ -1,6 +1,8 @@
-import { createHash } from 'node:crypto'
 import type { PromptRequest, RequestTool } from '../core/building/prompt-request.js'
+import { joinTexts, type Text } from '../core/building/text.js'
+import { digestOf } from '../core/call-ids.js'
 import { CUSTOM_TOOL_INPUT, type ToolAlias } from '../core/encoding/reply.js'
+import { mapDefined } from '../core/lists.js'
 import { CLIENT_TOOL_TYPES, type ClientTool, type ResponsesRequest, type ResponsesTool } from './request-schema.js'
 
 /** A call that names no namespace means this one. */
@@ -113,7 +115,7 @@ export class Toolbox {
     if (known) return known
     let unique = namespace ? `${namespace}__${name}` : name
     if (!PORTABLE_NAME.test(unique) || this.#taken.has(unique)) {
-      const digest = createHash('sha256').update(key).digest('hex').slice(0, 12)
+      const digest = digestOf(key).slice(0, 12)
       unique = `${name.slice(0, 51).replace(/[^\w-]/g, '_')}_${digest}`
     }
     this.#names.set(key, unique)
@@ -136,6 +138,11 @@ function asFunction(tool: SingleTool, name: string): RequestTool {
   return { name, description: paragraphs(tool.description, grammar), parameters: CUSTOM_PARAMETERS }
 }
 
-function paragraphs(...texts: (string | null | undefined)[]): string | undefined {
-  return texts.filter(Boolean).join('\n\n') || undefined
+function paragraphs(...texts: (Text | null | undefined)[]): Text | undefined {
+  return (
+    joinTexts(
+      mapDefined(texts, (text) => text || undefined),
+      '\n\n',
+    ) || undefined
+  )
 }

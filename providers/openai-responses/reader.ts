@@ -51,6 +51,7 @@ function translate(body: ResponsesRequest): Translated {
     temperature: body.temperature,
     top_p: body.top_p,
     reasoning: reasoning?.effort || reasoning?.summary ? { effort: reasoning.effort } : undefined,
+    hides_reasoning: !reasoning?.summary,
     output_schema: schema?.schema,
     output_format: schema && { name: schema.name, description: schema.description, strict: schema.strict },
     json_mode: text?.format?.type === 'json_object',

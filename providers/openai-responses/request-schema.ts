@@ -17,7 +17,7 @@ import { Effort, Request } from '../core/schema/request.js'
 
 const { Literal, Object: Open } = Type
 
-const described = { name: Name, description: OptionalString, defer_loading: OptionalBoolean }
+const described = { name: Name, description: Nullish(Text), defer_loading: OptionalBoolean }
 const FunctionTool = Open({
   type: Literal('function'),
   ...described,
@@ -36,7 +36,7 @@ const ClientTool = Tagged('type', [
   Open({
     type: Literal('tool_search'),
     execution: OptionalString,
-    description: OptionalString,
+    description: Nullish(Text),
     parameters: OptionalObject,
   }),
 ])
@@ -142,6 +142,7 @@ export const RESPONSES_PLACES = Places.of({
     'instructions',
     'input',
     'input[].arguments',
+    'tools[].description',
     ...['input[].content', 'input[].output'].flatMap((content) => [
       content,
       `${content}[].text`,
@@ -149,7 +150,10 @@ export const RESPONSES_PLACES = Places.of({
       `${content}[].file_data`,
     ]),
   ],
-  exact: ['tools[].parameters', 'text.format.schema'],
+  exact: [
+    'text.format.schema',
+    ...['tools[]', 'input[].tools[]'].flatMap((tool) => [`${tool}.parameters`, `${tool}.tools[].parameters`]),
+  ],
 })
 
 export type ClientTool = Static<typeof ClientTool>

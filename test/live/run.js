@@ -59,3 +59,16 @@ for (const [dialect, kind] of Object.entries(SERVERS)) {
     })
   }
 }
+
+await t.test("an agent's thinking on Ollama", { skip: missing.includes('ollama'), timeout: 0 }, async (t) => {
+  const server = await start(findOnPath('ollama'), SERVERS.ollama)
+  const daemon = await startDaemon({ dialect: 'ollama', base_url: `${server.url}/v1` })
+  t.teardown(() => [server.kill(), daemon.kill()])
+  const post = async (url, body) => (await fetch(url, { method: 'POST', body: JSON.stringify(body) })).json()
+  await post(`${server.url}/api/create`, { model: 'plain', from: 'tiny', template: '{{ .Prompt }}', stream: false })
+  const settings = { max_tokens: 128000, thinking: { type: 'adaptive' }, output_config: { effort: 'high' } }
+  const ask = (model) =>
+    post(`${daemon.url}/v1/messages`, { model, messages: [{ role: 'user', content: '#think' }], ...settings })
+  t.has(await ask('live/tiny'), { content: [{ type: 'thinking' }, { type: 'text' }] }, 'a model that can think')
+  t.has(await ask('live/plain'), { stop_reason: 'end_turn' }, 'a model that cannot')
+})

@@ -1,5 +1,6 @@
 import { fits, idFrom } from '../call-ids.js'
 import { isObjectText, type JsonObject } from '../json.js'
+import { mapDefined } from '../lists.js'
 import { invalid } from '../rejection.js'
 import type { Target } from '../target.js'
 import { RawJson } from './json-bytes.js'
@@ -123,7 +124,7 @@ class Conversation {
 
   #outputs(content: Text | RequestPart[], at: number): Output[] {
     if (!Array.isArray(content)) return content === '' ? [] : [{ type: 'text', text: content }]
-    return content.map((part, index) => this.#output(part, at, index)).filter((part) => part !== undefined)
+    return mapDefined(content, (part, index) => this.#output(part, at, index))
   }
 
   #output(part: RequestPart, at: number, index: number): Output | undefined {

@@ -1,41 +1,67 @@
-import { randomUUID } from 'node:crypto'
 import { StringDecoder } from 'node:string_decoder'
 import { isObject, type JsonObject } from '../json.js'
+import { ByteWriter } from './byte-writer.js'
 
-// `JSON.rawJSON` came after Node 20, and takes neither objects nor bytes. So `jsonBytes` has `JSON.stringify` write a
-// mark, and puts the value in its place. No caller can know the mark, since it is never sent.
-const MARK = randomUUID()
-/** The values that were marked, in order. It is set only while `jsonBytes` runs. */
-let marked: (JsonSlice | RawJson)[] | undefined
-
-const QUOTE = Buffer.from('"')
+const code = (char: string): number => char.charCodeAt(0)
+const QUOTE = code('"')
+const COMMA = code(',')
 const HEAD_BYTES = 512
 const WHOLE_ESCAPES = /^(?:[^\\]|\\[^u]|\\u.{4})*/s
 const SURROGATE_ESCAPE = /\\ud/i
 const ESCAPES = /\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)/gi
 
-/** A long string that stays in the request's bytes, so that it is neither decoded nor encoded on its way through. */
+/** A string that stays in the request's bytes, so that it is neither decoded nor encoded on its way through. */
 export class JsonSlice {
-  /** Each piece is what stands between the quotes of a valid JSON string that has no half of a surrogate pair. */
-  constructor(readonly pieces: readonly Buffer[]) {}
+  /**
+   * From `start` to `end` is what stands between the quotes of a valid JSON string that has no half of a surrogate
+   * pair. The text goes on with `next`.
+   */
+  constructor(
+    readonly bytes: Buffer,
+    readonly start: number,
+    readonly end: number,
+    readonly next?: JsonSlice,
+  ) {}
 
   static from(text: string): JsonSlice {
-    return new JsonSlice([Buffer.from(wellFormed(JSON.stringify(text)).slice(1, -1))])
+    const bytes = jsonBytes(text)
+    return new JsonSlice(bytes, 1, bytes.length - 1)
+  }
+
+  /** Needs at least one slice. */
+  static join(slices: readonly JsonSlice[]): JsonSlice {
+    let joined: JsonSlice | undefined
+    for (const { bytes, start, end } of slices.flatMap((slice) => slice.#links()).reverse()) {
+      joined = new JsonSlice(bytes, start, end, joined)
+    }
+    return joined as JsonSlice
+  }
+
+  /** The text as it is spelt in JSON. */
+  pieces(): Buffer[] {
+    return this.#links().map(({ bytes, start, end }) => bytes.subarray(start, end))
   }
 
   /** The first few hundred characters. */
   head(): string {
-    const length = this.pieces.reduce((sum, piece) => sum + piece.length, 0)
-    const source = new StringDecoder().write(Buffer.concat(this.pieces, Math.min(length, HEAD_BYTES)))
+    const pieces = this.pieces()
+    if (pieces.reduce((length, piece) => length + piece.length, 0) <= HEAD_BYTES) return this.toString()
+    const source = new StringDecoder().write(Buffer.concat(pieces, HEAD_BYTES))
     return JSON.parse(`"${WHOLE_ESCAPES.exec(source)?.[0]}"`)
   }
 
   toString(): string {
-    return JSON.parse(`"${this.pieces.join('')}"`)
+    return JSON.parse(`"${this.next ? this.pieces().join('') : this.bytes.toString('utf8', this.start, this.end)}"`)
   }
 
   toJSON(): string {
-    return marked?.push(this) ? MARK : this.toString()
+    return this.toString()
+  }
+
+  #links(): JsonSlice[] {
+    const links: JsonSlice[] = []
+    for (let link: JsonSlice | undefined = this; link; link = link.next) links.push(link)
+    return links
   }
 }
 
@@ -44,7 +70,7 @@ export class RawJson {
   constructor(readonly source: string) {}
 
   toJSON(): unknown {
-    return marked?.push(this) ? MARK : JSON.parse(this.source)
+    return JSON.parse(this.source)
   }
 }
 
@@ -53,31 +79,54 @@ export function isPlainObject(value: unknown): value is JsonObject {
   return isObject(value) && !(value instanceof JsonSlice || value instanceof RawJson)
 }
 
-/** The JSON of a value that may hold `JsonSlice`s and `RawJson`s. */
+/** What `JSON.stringify` would write, as UTF-8, for a value that may hold `JsonSlice`s and `RawJson`s. */
 export function jsonBytes(value: unknown): Buffer {
-  const values: (JsonSlice | RawJson)[] = []
-  let json: string
-  try {
-    marked = values
-    json = JSON.stringify(value)
-  } finally {
-    marked = undefined
+  const out = new ByteWriter()
+  write(value, out)
+  return out.finish()
+}
+
+function write(value: unknown, out: ByteWriter): void {
+  if (typeof value === 'string') writeString(value, out)
+  else if (typeof value !== 'object' || value === null) out.text(JSON.stringify(value ?? null))
+  else if (Array.isArray(value)) writeList(value, out)
+  else if (value instanceof JsonSlice) writeSlice(value, out)
+  else if (value instanceof RawJson) out.text(wellFormed(value.source))
+  else writeObject(value as JsonObject, out)
+}
+
+function writeString(text: string, out: ByteWriter): void {
+  if (!out.plainString(text)) out.text(wellFormed(JSON.stringify(text)))
+}
+
+function writeSlice(slice: JsonSlice, out: ByteWriter): void {
+  out.byte(QUOTE)
+  for (let link: JsonSlice | undefined = slice; link; link = link.next) out.bytes(link.bytes, link.start, link.end)
+  out.byte(QUOTE)
+}
+
+function writeList(list: unknown[], out: ByteWriter): void {
+  out.byte(code('['))
+  for (let at = 0; at < list.length; at++) {
+    if (at > 0) out.byte(COMMA)
+    write(list[at], out)
   }
-  const between = values.length === 0 ? [json] : json.split(`"${MARK}"`)
-  const chunks: Buffer[] = []
-  let text = between[0] as string
-  for (const [at, next] of values.entries()) {
-    if (next instanceof RawJson) {
-      text += next.source
-    } else {
-      chunks.push(Buffer.from(wellFormed(text)), QUOTE)
-      for (const piece of next.pieces) chunks.push(piece)
-      text = '"'
-    }
-    text += between[at + 1]
+  out.byte(code(']'))
+}
+
+function writeObject(object: JsonObject, out: ByteWriter): void {
+  out.byte(code('{'))
+  let isFirst = true
+  for (const key in object) {
+    const value = object[key]
+    if (value === undefined) continue
+    if (!isFirst) out.byte(COMMA)
+    isFirst = false
+    writeString(key, out)
+    out.byte(code(':'))
+    write(value, out)
   }
-  const last = Buffer.from(wellFormed(text))
-  return chunks.length === 0 ? last : Buffer.concat([...chunks, last])
+  out.byte(code('}'))
 }
 
 /** Providers refuse half of a surrogate pair, which is what a tool leaves when it cuts its output inside an emoji. */

@@ -13,6 +13,8 @@ export interface PromptRequest extends Omit<Request, 'model' | 'messages' | 'too
   tools?: RequestTool[] | null
   /** What a caller said about `output_schema`. Without `strict`, it is on wherever the schema suits it. */
   output_format?: { name?: string | null; description?: Text | null; strict?: boolean | null }
+  /** The caller does not want to read the reasoning, so no summary of it is asked for. */
+  hides_reasoning?: boolean
   /** The answer must be a JSON object of any shape. */
   json_mode?: boolean
   /** Anthropic's top-level `cache_control`. It asks for what `cache` does, with a lifetime. */

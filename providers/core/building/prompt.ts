@@ -1,13 +1,10 @@
 import { dig, isObject, type JsonObject } from '../json.js'
 import { invalid, type Rejection } from '../rejection.js'
 import type { Effort } from '../schema/request.js'
-import type { ModelFacts, Target } from '../target.js'
+import type { Target } from '../target.js'
 import { readConversation } from './conversation.js'
 import type { CacheMark, Hints, PromptRequest, RequestTool, Sampling } from './prompt-request.js'
 import type { Turn } from './turns.js'
-
-/** Every model can write this much, so a limit up to here is never clamped. */
-const SMALL_OUTPUT_LIMIT = 4096
 
 /** A request as builders take it: checked, with `undefined` for whatever must not be sent. */
 export interface Prompt {
@@ -90,7 +87,7 @@ function checkToolChoice(prompt: Prompt): Prompt {
 function fitToQuirks(given: Prompt): Prompt {
   const { quirks } = given.target
   const prompt = without(given, quirks.rejected_fields, 'the server refuses or ignores it')
-  const { toolChoice: choice, stop, reasoning } = prompt
+  const { toolChoice: choice, stop } = prompt
   if (stop && stop.length > quirks.max_stops) {
     prompt.stop = leaveOut(prompt, 'stop', `it takes at most ${quirks.max_stops} sequences`)
   }
@@ -103,10 +100,17 @@ function fitToQuirks(given: Prompt): Prompt {
     prompt.tools = prompt.tools?.filter((tool) => tool.name === choice.name)
     prompt.toolChoice &&= 'required'
   }
-  if (quirks.schema_skips_reasoning && !reasoning && (prompt.outputSchema || prompt.jsonMode)) {
+  if (quirks.thinks_unasked && isLenient(prompt) && asksToThink(prompt) && !prompt.model.includes('gpt-oss')) {
+    prompt.reasoning = leaveOut(prompt, 'reasoning', 'a model that cannot think would refuse it')
+  }
+  if (quirks.schema_skips_reasoning && !prompt.reasoning && (prompt.outputSchema || prompt.jsonMode)) {
     prompt.reasoning = { effort: 'none', budget: undefined }
   }
   return prompt
+}
+
+function asksToThink({ reasoning }: Prompt): boolean {
+  return reasoning !== undefined && reasoning.effort !== 'none' && reasoning.budget !== 0
 }
 
 /** Each setting that a server or a model may refuse: where a prompt has it, and a value that asks for nothing. */
@@ -121,35 +125,20 @@ const REFUSABLE = new Map<string, { key: keyof Prompt; neutral?: unknown }>([
   ['json_mode', { key: 'jsonMode' }],
 ])
 
-/** A copy of the prompt that lacks these settings. Those that asked for something go through `leaveOut`. */
+/** The prompt without these settings. Those that asked for something go through `leaveOut`. */
 export function without(prompt: Prompt, fields: readonly string[], reason: string): Prompt {
-  const rest = { ...prompt }
+  let rest = prompt
   for (const field of fields) {
     const { key, neutral } = REFUSABLE.get(field) ?? {}
     if (!key || prompt[key] === undefined) continue
     if (prompt[key] !== neutral) leaveOut(prompt, field, reason)
-    Object.assign(rest, { [key]: undefined })
+    rest = { ...rest, [key]: undefined }
   }
   return rest
 }
 
 export function isLenient({ request }: Prompt): boolean {
   return request.translation?.lenient === true
-}
-
-/** Whether the model's own output limit would change the one that is sent. */
-export function dependsOnModelLimit({ request, maxTokens }: Prompt): boolean {
-  return maxTokens === undefined || (request.translation !== undefined && maxTokens > SMALL_OUTPUT_LIMIT)
-}
-
-/** The limit to send. An agent asks for the most that its maker's models take, which other models would refuse. */
-export function outputLimit(prompt: Prompt, facts: ModelFacts): number | undefined {
-  const { maxTokens: asked, target } = prompt
-  const known = target.maxTokens ?? facts.maxTokens
-  if (asked === undefined || known === undefined) return asked ?? known
-  // For native and Chat callers, an upstream's own setting is only the default.
-  const clamps = target.maxTokens === undefined ? dependsOnModelLimit(prompt) : isLenient(prompt)
-  return clamps ? Math.min(asked, known) : asked
 }
 
 function nameOf({ request }: Prompt, field: string): string {

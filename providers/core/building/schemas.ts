@@ -22,6 +22,7 @@ const BOUNDS = [
 
 /** OpenAI refuses a tool's schema that lacks either. */
 export function withProperties(schema: JsonObject): JsonObject {
+  if (schema.type && schema.properties) return schema
   return { ...schema, type: schema.type ?? 'object', properties: schema.properties ?? {} }
 }
 
@@ -55,7 +56,7 @@ export function objectRoot(schema: JsonObject): JsonObject {
 export function closedSchema(schema: JsonObject): JsonObject {
   return rewrite(schema, ({ oneOf, ...node }) => {
     const moved = [...UNENFORCED, ...BOUNDS]
-    if (Number(node.minItems) > 1) moved.push('minItems')
+    if (typeof node.minItems === 'number' && node.minItems > 1) moved.push('minItems')
     if (![...FORMATS, 'uri'].includes(node.format as string)) moved.push('format')
     return {
       ...described(node, moved),
@@ -121,7 +122,8 @@ function described(schema: JsonObject, keywords: string[]): JsonObject {
   const rules = `Must satisfy: ${jsonBytes(Object.fromEntries(moved))}`
   return {
     ...Object.fromEntries(entries.filter(([keyword]) => !keywords.includes(keyword))),
-    description: schema.description ? `${schema.description}\n\n${rules}` : rules,
+    description:
+      typeof schema.description === 'string' && schema.description ? `${schema.description}\n\n${rules}` : rules,
   }
 }
 
@@ -130,7 +132,7 @@ function listOf(value: unknown): JsonObject[] {
 }
 
 function definitionOf({ $ref }: JsonObject, root: JsonObject): JsonObject | undefined {
-  const [, map = '', name = ''] = /^#\/(\$defs|definitions)\/(.+)$/.exec(String($ref)) ?? []
+  const [, map = '', name = ''] = /^#\/(\$defs|definitions)\/(.+)$/.exec(typeof $ref === 'string' ? $ref : '') ?? []
   const found = isPlainObject(root[map]) ? root[map][name] : undefined
   return isPlainObject(found) ? found : undefined
 }

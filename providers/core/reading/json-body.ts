@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer'
 import { randomUUID } from 'node:crypto'
+import { ByteWriter } from '../building/byte-writer.js'
 import { JsonSlice, RawJson } from '../building/json-bytes.js'
-import { isObject, type JsonObject } from '../json.js'
+import { isObject, type JsonObject, quote } from '../json.js'
 import { invalid } from '../rejection.js'
 import type { Places } from './places.js'
 import { type Child, type Span, scanJson } from './scanner.js'
@@ -10,8 +11,8 @@ import { type Child, type Span, scanJson } from './scanner.js'
 const MARK = randomUUID().slice(-12)
 /** No stand-in is as long as this. */
 const STAND_IN_LENGTH = 32
-const URL_START = /^"(data:|https:\\?\/\\?\/)/
-const [OPEN_OBJECT, QUOTE] = Buffer.from('{"')
+const URL_START = /^"(data:|https:(?:\\?\/|\\u002[fF]){2})/
+const [OPEN_OBJECT, QUOTE, LETTER_D, LETTER_H] = Buffer.from('{"dh')
 
 /** The JSON text of new values by key. `undefined` removes the key. */
 export type Changes = Record<string, Buffer | string | undefined>
@@ -20,6 +21,7 @@ export type Changes = Record<string, Buffer | string | undefined>
 export class JsonBody {
   readonly members: readonly Child[]
   readonly #cuts: readonly Span[]
+  readonly #cutsNumbers: boolean
 
   /** Throws a `Rejection` for anything but a JSON object in UTF-8 within the limits. A BOM is dropped. */
   static ofRequest(bytes: Buffer, places?: Places): JsonBody {
@@ -37,6 +39,7 @@ export class JsonBody {
     const scan = scanJson(bytes, places)
     this.members = scan.children
     this.#cuts = scan.cuts
+    this.#cutsNumbers = scan.cutsNumbers
   }
 
   /** The JSON text under a key. As in `JSON.parse`, the last of a repeated key counts. */
@@ -53,16 +56,23 @@ export class JsonBody {
   /** The object with changes. New keys go last, and all other values stay byte for byte. */
   with(changes: Changes): Buffer {
     const pending = new Map(Object.entries(changes))
-    const pieces: (Buffer | string)[] = []
+    const out = new ByteWriter()
+    let isFirst = true
     const add = (key: string, value: Buffer | string | undefined): void => {
-      if (value !== undefined) pieces.push(`${pieces.length > 0 ? ',' : ''}${JSON.stringify(key)}:`, value)
+      if (value === undefined) return
+      out.text(`${isFirst ? '' : ','}${quote(key)}:`)
+      isFirst = false
+      if (typeof value === 'string') out.text(value)
+      else out.bytes(value)
     }
+    out.text('{')
     for (const { key, start, end } of this.members) {
       add(key, Object.hasOwn(changes, key) ? pending.get(key) : this.bytes.subarray(start, end))
       pending.delete(key)
     }
     for (const [key, value] of pending) add(key, value)
-    return concat(['{', ...pieces, '}'])
+    out.text('}')
+    return out.finish()
   }
 
   /**
@@ -70,21 +80,36 @@ export class JsonBody {
    * before these are put in: it sees an object for a `Buffer`, and for the others a string that starts like theirs.
    */
   parse<T>(validate: (value: unknown) => T): T {
-    let json = ''
-    let from = 0
-    for (const [index, { start, end }] of this.#cuts.entries()) {
-      json += this.bytes.toString('utf8', from, start) + this.#standIn(start, index)
-      from = end
-    }
-    const value = validate(JSON.parse(json + this.bytes.toString('utf8', from)))
-    return this.places && this.#cuts.length > 0 ? (this.#restore(value, this.places) as T) : value
+    const { places } = this
+    if (!places || this.#cuts.length === 0) return validate(JSON.parse(this.bytes.toString()))
+    return this.#restore(validate(JSON.parse(this.#withStandIns())), places) as T
   }
 
-  #standIn(start: number, index: number): string {
-    if (this.bytes[start] === OPEN_OBJECT) return `{"cut":${index}}`
-    // Schemas check a URL's scheme, and a `data:` URL is most of a request that has an image.
-    const scheme = URL_START.exec(this.bytes.toString('latin1', start, start + 11))?.[1] ?? ''
-    return `"${scheme}${MARK}${index}"`
+  #withStandIns(): string {
+    const out = new ByteWriter()
+    let from = 0
+    for (let index = 0; index < this.#cuts.length; index++) {
+      const { start, end } = this.#cuts[index] as Span
+      out.bytes(this.bytes, from, start)
+      if (this.bytes[start] === OPEN_OBJECT) {
+        out.text(`{"cut":${index}}`)
+      } else {
+        out.text('"')
+        out.text(this.#schemeAt(start))
+        out.text(MARK)
+        out.text(String(index))
+        out.text('"')
+      }
+      from = end
+    }
+    out.bytes(this.bytes, from)
+    return out.finish().toString()
+  }
+
+  /** Schemas check a URL's scheme, and a `data:` URL is most of a request that has an image. */
+  #schemeAt(start: number): string {
+    if (this.bytes[start + 1] !== LETTER_D && this.bytes[start + 1] !== LETTER_H) return ''
+    return URL_START.exec(this.bytes.toString('latin1', start, start + 19))?.[1] ?? ''
   }
 
   #restore(value: unknown, places: Places): unknown {
@@ -93,7 +118,7 @@ export class JsonBody {
       if (at < 0) return value
       const { start, end } = this.#cuts[Number(value.slice(at + MARK.length))] as Span
       if (this.bytes[start] !== QUOTE) return new RawJson(this.bytes.toString('latin1', start, end))
-      return new JsonSlice([this.bytes.subarray(start + 1, end - 1)])
+      return new JsonSlice(this.bytes, start + 1, end - 1)
     }
     if (Array.isArray(value)) {
       const { items } = places
@@ -103,7 +128,8 @@ export class JsonBody {
         const { start, end } = this.#cuts[value.cut as number] as Span
         return this.bytes.subarray(start, end)
       }
-      if (places.others) for (const key of Object.keys(value)) this.#restoreKey(value, key, places.under(key) as Places)
+      if (places.others && this.#cutsNumbers)
+        for (const key of Object.keys(value)) this.#restoreKey(value, key, places.under(key) as Places)
       else for (const inner of places.keys) this.#restoreKey(value, inner.key, inner.places)
     }
     return value
@@ -118,13 +144,6 @@ export class JsonBody {
   #member(key: string): Child | undefined {
     return this.members.findLast((member) => member.key === key)
   }
-}
-
-export function concat(pieces: readonly (Buffer | string)[]): Buffer {
-  const joined = Buffer.allocUnsafe(pieces.reduce((length, piece) => length + Buffer.byteLength(piece), 0))
-  let at = 0
-  for (const piece of pieces) at += typeof piece === 'string' ? joined.write(piece, at) : piece.copy(joined, at)
-  return joined
 }
 
 function encodingHint(bytes: Buffer): string {

@@ -1,4 +1,5 @@
-import { concat, JsonBody } from './json-body.js'
+import { ByteWriter } from '../building/byte-writer.js'
+import { JsonBody } from './json-body.js'
 import { type Span, scanJson } from './scanner.js'
 
 const [OPEN_LIST, COMMA] = Buffer.from('[,')
@@ -18,9 +19,13 @@ export function* markedObjects(list: Buffer, mark: string): Generator<Span & { o
  * it is `list` itself.
  */
 export function changeMarked(list: Buffer, mark: string, change: (object: JsonBody) => Buffer | undefined): Buffer {
-  const kept: (Buffer | string)[] = []
+  const out = new ByteWriter()
+  let isEmpty = true
   const keep = (elements: Buffer | undefined): void => {
-    if (elements?.length) kept.push(kept.length > 0 ? ',' : '', elements)
+    if (!elements?.length) return
+    out.text(isEmpty ? '[' : ',')
+    out.bytes(elements)
+    isEmpty = false
   }
   let from = 1
   for (const { start, end, object } of markedObjects(list, mark)) {
@@ -30,7 +35,8 @@ export function changeMarked(list: Buffer, mark: string, change: (object: JsonBo
   }
   if (from === 1) return list
   keep(withoutSeparators(list.subarray(from, -1)))
-  return concat(['[', ...kept, ']'])
+  out.text(isEmpty ? '[]' : ']')
+  return out.finish()
 }
 
 /** For what `changeMarked` returns. */

@@ -3,7 +3,7 @@
  * `JsonBody.parse` for what stands there.
  */
 export class Places {
-  /** A long string here becomes a `JsonSlice`. */
+  /** A string here becomes a `JsonSlice`, unless it is empty or has half of a surrogate pair. */
   isText = false
   /** An object here stays the `Buffer` of its source, so that its numbers keep their digits. */
   isRaw = false

@@ -4,8 +4,6 @@ import type { Places } from './places.js'
 const MAX_DEPTH = 200
 /** Each key, object and list costs memory and collection time once it is parsed, however short its text. */
 const MAX_WIDTH = 1_000_000
-/** Below this many bytes, a slice costs more than decoding the text. */
-const LONG_TEXT = 512
 /** A double holds every integer with fewer digits. */
 const LONG_NUMBER = 16
 
@@ -50,6 +48,8 @@ export interface Scan {
   children: Child[]
   /** The values that `places` asks for, in order. */
   cuts: Span[]
+  /** Whether any of them is a number. */
+  cutsNumbers: boolean
 }
 
 /** Checks, without building it, that `bytes` is one JSON value within the limits. Throws a `Rejection`. */
@@ -64,6 +64,7 @@ export function scanJson(bytes: Buffer, places?: Places): Scan {
 class Scanner implements Scan {
   readonly children: Child[] = []
   readonly cuts: Span[] = []
+  cutsNumbers = false
   readonly #bytes: Buffer
   readonly #view: DataView
   #width = 0
@@ -80,7 +81,7 @@ class Scanner implements Scan {
     const first = this.#byte(start)
     if (first === QUOTE) {
       const end = this.#string(start)
-      if (end - start >= LONG_TEXT && places?.isText && !this.#hasLoneSurrogate) this.cuts.push({ start, end })
+      if (places?.isText && end - start > '""'.length && !this.#hasLoneSurrogate) this.cuts.push({ start, end })
       return end
     }
     if (first !== OPEN_OBJECT && first !== OPEN_LIST) {
@@ -213,6 +214,7 @@ class Scanner implements Scan {
     if (Math.abs(Number(this.#bytes.toString('latin1', start, end))) <= Number.MAX_SAFE_INTEGER) return
     this.#widen()
     this.cuts.push({ start, end })
+    this.cutsNumbers = true
   }
 
   #decodeKey(start: number, end: number): string {

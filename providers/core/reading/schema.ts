@@ -24,7 +24,7 @@ export const CacheControl = Nullish(Type.Object({ ttl: Nullish(Words(['5m', '1h'
 export const Verbosity = Nullish(Words(['low', 'medium', 'high']))
 export const Penalty = Nullish(Type.Number())
 /** At an exact place, a long integer is validated as a string. */
-export const Seed = Type.Optional(Type.Unsafe<number | RawJson | null>({}))
+export const Seed = Type.Optional(Type.Unsafe<number | RawJson | null>({ type: ['number', 'string', 'null'] }))
 
 export function Content<T extends TSchema>(part: T): TUnsafe<RequestText | Static<T>[]> {
   return OneOfTypes(Text, Type.Array(part))

@@ -23,6 +23,10 @@ export const Quirks = Type.Object({
   max_stops: Type.Integer({ minimum: 0 }),
   /** A schema binds at once only with reasoning off, so it is switched off unless the request asks for it. */
   schema_skips_reasoning: Type.Boolean(),
+  /** Models that can think do so unasked, and the others refuse to be asked. Only gpt-oss has levels. */
+  thinks_unasked: Type.Boolean(),
+  /** The server refuses an output limit that does not fit into the context beside the prompt. */
+  limit_needs_room: Type.Boolean(),
   /** Whether later system messages stay in place or join the first. `auto` follows the model. Not on Gemini. */
   system_messages: Words(['auto', 'in_place', 'first']),
   /** Responses: the role of instructions. Ollama drops `developer` unseen, and Codex refuses `system`. */
@@ -65,6 +69,8 @@ export const DEFAULT_QUIRKS: Quirks = {
   efforts: Effort.enum,
   max_stops: Number.MAX_SAFE_INTEGER,
   schema_skips_reasoning: false,
+  thinks_unasked: false,
+  limit_needs_room: false,
   system_messages: 'auto',
   system_role: 'system',
   reasoning_summary: true,

@@ -5,6 +5,26 @@ const two = [...tools, { name: 'g', parameters: SCHEMA }]
 
 testBodies(t, 'openai-chat', [
   {
+    name: "Ollama: an agent's model thinks if it can",
+    dialect: 'ollama',
+    request: { ...AGENT, reasoning: { effort: 'high' } },
+    sent: { reasoning_effort: undefined },
+    leftOut: ['reasoning'],
+  },
+  {
+    name: 'Ollama: an agent switches thinking off',
+    dialect: 'ollama',
+    request: { ...AGENT, reasoning: { effort: 'none' } },
+    sent: { reasoning_effort: 'none' },
+  },
+  {
+    name: 'Ollama: gpt-oss has levels',
+    dialect: 'ollama',
+    model: 'gpt-oss:20b',
+    request: { ...AGENT, reasoning: { effort: 'high' } },
+    sent: { reasoning_effort: 'high' },
+  },
+  {
     name: 'llama.cpp: no reasoning',
     dialect: 'llamacpp',
     request: { reasoning: { effort: 'none' } },

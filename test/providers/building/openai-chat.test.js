@@ -24,6 +24,16 @@ const untagged = (data) => ({ origin: anyOrigin('openai-chat'), data })
 
 testBodies(t, 'openai-chat', [
   {
+    name: 'extra names another model in capitals',
+    request: { extra: { Model: 'other' } },
+    refused: /^extra.Model cannot/,
+  },
+  {
+    name: 'extra spells stream as Go may read it',
+    request: { extra: { ſtream: false } },
+    refused: /switch streaming off/,
+  },
+  {
     name: 'settings',
     request: { max_tokens: 5, temperature: 0, top_p: 1, stop: 'x', reasoning: { effort: 'low' } },
     sent: { max_tokens: 5, temperature: 0, top_p: 1, stop: ['x'], reasoning_effort: 'low' },

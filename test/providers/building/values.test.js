@@ -46,9 +46,8 @@ const everywhere = (text) => ({
 /** As PHP and Python write JSON: with slashes and all but ASCII escaped. */
 const escapedSlice = (text) => {
   const source = JSON.stringify(text).slice(1, -1).replaceAll('/', '\\/')
-  return new JsonSlice([
-    Buffer.from(source.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)),
-  ])
+  const escaped = source.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return new JsonSlice(Buffer.from(escaped), 0, escaped.length)
 }
 
 for (const from of PROTOCOLS) {

@@ -6,6 +6,7 @@ const nested = (levels) => `{"model":"m","a":${'['.repeat(levels - 1)}${']'.repe
 const wide = (count) => `{"model":"m","a":[${'[],'.repeat(count - 5)}[]]}`
 
 const REFUSED = [
+  { name: 'a model in capitals alone', body: '{"Model":"a"}', message: /Model must be spelt model/ },
   { name: 'an empty body', body: '', message: /not JSON: expected a value/ },
   { name: 'a cut body', body: '{"model":"m', message: /expected a closing quote after its last byte/ },
   { name: 'a trailing comma', body: '{"model":"m",}', message: /expected a key in double quotes at byte 13/ },

@@ -19,6 +19,13 @@ const PACKED = packDetails([
 const SCHEMA = { name: 'form', description: 'A form', schema: FORM, strict: false }
 
 checkRows('openai-chat', { model: 'm', messages: [HI] }, [
+  {
+    name: 'audio',
+    to: 'gemini',
+    body: { messages: [user([{ type: 'input_audio', input_audio: { data: 'AAAA', format: 'wav' } }])] },
+    holds: ['{"inlineData":{"mimeType":"audio/wav","data":"AAAA"}}'],
+  },
+  { name: 'a seed that is an object', body: { seed: {} }, refused: /^seed must be/ },
   { name: 'the usage chunk', body: { stream_options: { include_usage: true } }, reply: { includeUsage: true } },
   {
     name: 'a Chat upstream gets every setting',

@@ -19,6 +19,12 @@ const SIGNED = carrierOf('anthropic', [
 
 checkRows('gemini', { contents: [HI] }, [
   {
+    name: 'no summary is asked for without includeThoughts',
+    to: 'openai-responses',
+    body: { generationConfig: { thinkingConfig: { thinkingLevel: 'LOW' } } },
+    sent: { reasoning: { effort: 'low' } },
+  },
+  {
     name: 'settings',
     body: {
       systemInstruction: { parts: [{ text: 'Rules' }] },

@@ -118,15 +118,15 @@ for (const [api, conversation] of Object.entries(CONVERSATIONS)) {
   t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 80 }), `${api}: a long text is sent as a short one is`)
 }
 
-t.test('only the long texts in their places stay bytes', async (t) => {
+t.test('only the texts in their places stay bytes', async (t) => {
   const long = 'x'.repeat(600)
   const places = Places.of({ text: ['list[].text'] })
   const parse = (json) => new JsonBody(Buffer.from(json), places).parse((value) => value)
   const { list, text } = parse(
-    JSON.stringify({ list: [{ text: long }, { text: 'x' }, { text: `${long}\ud83d` }], text: long }),
+    JSON.stringify({ list: [{ text: long }, { text: '' }, { text: `${long}\ud83d` }], text: long }),
   )
   t.type(list[0].text, JsonSlice)
-  t.strictSame([list[1].text, list[2].text, text], ['x', `${long}\ud83d`, long])
+  t.strictSame([list[1].text, list[2].text, text], ['', `${long}\ud83d`, long])
   t.equal(String(parse(`{"list":[{"text":"${long}a","t\\u0065xt":"${long}b"}]}`).list[0].text), `${long}b`)
 })
 
@@ -141,4 +141,24 @@ t.test('long integers in schemas and in extra keep their digits', async (t) => {
   const tools = [{ name: 'f', parameters: { type: 'object', properties: { id: { enum: ['BIG'] } } } }]
   const body = { model: 'm', messages: [{ role: 'user', content: 'Hi' }], tools, extra: { seed: 'BIG' } }
   for (const to of TARGETS) t.equal(compile('native', body, to).text.split('9007199254740993').length, 3, to)
+})
+
+t.test('a URL may have its slashes escaped', async (t) => {
+  const body = JSON.stringify({
+    model: 'm',
+    messages: [{ role: 'user', content: [{ type: 'image', url: 'https://a/b' }] }],
+  })
+  const { sent } = compile('native', body.replaceAll('/', '\\u002F'), 'gemini')
+  t.equal(sent.contents[0].parts[0].fileData.fileUri, 'https://a/b')
+})
+
+t.test('an object where a schema has a word or a number is no internal error', async (t) => {
+  const odd = { toString: 1 }
+  const parameters = { $ref: odd, description: odd, minItems: odd }
+  const body = {
+    model: 'm',
+    messages: [{ role: 'user', content: 'Hi' }],
+    tools: [{ name: 'f', parameters, strict: true }],
+  }
+  for (const to of TARGETS) t.ok(compile('native', body, to).sent.tools, to)
 })

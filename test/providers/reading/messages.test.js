@@ -18,6 +18,18 @@ const signedTurn = (signature) => [
 
 checkRows('anthropic', { model: 'm', messages: [HI] }, [
   {
+    name: 'thinking that is shown asks for a summary',
+    to: 'openai-responses',
+    body: { thinking: { type: 'adaptive' } },
+    sent: { reasoning: { summary: 'auto' } },
+  },
+  {
+    name: 'thinking that is omitted does not',
+    to: 'openai-responses',
+    body: { thinking: { type: 'adaptive', display: 'omitted' }, output_config: { effort: 'low' } },
+    sent: { reasoning: { effort: 'low' } },
+  },
+  {
     name: 'settings',
     body: {
       system: 'Rules',

@@ -198,3 +198,11 @@ for (const { name, kind = 'count', api, to = api, target, body = { model: 'm' },
   if (endpoint) t.strictSame([forward().endpoint, JSON.parse(forward().body)], [endpoint, sent], name)
   else t.throws(forward, { code: 'not_found', message: /The upstream "up"/ }, name)
 }
+
+const AMBIGUOUS = [
+  { name: 'a second limit', body: '{"model":"m","max_tokens":9,"max_tokens":99}', message: /more than once/ },
+  { name: 'a limit in capitals', body: '{"model":"m","MAX_TOKENS":9}', message: /must be spelt max_tokens/ },
+]
+for (const { name, body, message } of AMBIGUOUS) {
+  t.throws(() => compile('anthropic', body, 'anthropic'), { code: 'invalid_request', message }, name)
+}

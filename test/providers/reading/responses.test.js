@@ -18,6 +18,13 @@ const signedTurn = (encrypted_content) => [
 
 checkRows('openai-responses', { model: 'm', input: 'Hi' }, [
   {
+    name: "long integers in a namespace's schemas keep their digits",
+    body: {
+      tools: [{ type: 'namespace', name: 'n', tools: [{ type: 'function', name: 'f', parameters: { const: 'BIG' } }] }],
+    },
+    holds: ['"const":9007199254740993'],
+  },
+  {
     name: 'settings',
     body: {
       instructions: 'Rules',
