@@ -66,6 +66,12 @@ function toolChoice(prompt: Prompt): ToolChoice | undefined {
 
 /** Code that waits for a tool's result lives in its container. Containers expire, so a later turn names none. */
 function containerOf({ turns }: Prompt): string | undefined {
-  const parts = currentLoop(turns).flatMap((turn) => (turn.role === 'assistant' ? turn.parts : []))
-  return parts.map((part) => dig(part.replay, 'container', 'id')).findLast((id) => typeof id === 'string')
+  let container: string | undefined
+  for (const turn of currentLoop(turns)) {
+    for (const { replay } of turn.role === 'assistant' ? turn.parts : []) {
+      const id = replay && dig(replay, 'container', 'id')
+      if (typeof id === 'string') container = id
+    }
+  }
+  return container
 }

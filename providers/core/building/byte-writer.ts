@@ -14,7 +14,7 @@ export class ByteWriter {
   #end = 0
 
   byte(byte: number): void {
-    this.#reserve(1)
+    if (this.#end === this.#chunk.length) this.#reserve(1)
     this.#chunk[this.#end++] = byte
   }
 

@@ -2,9 +2,13 @@ import { StringDecoder } from 'node:string_decoder'
 import { isObject, type JsonObject } from '../json.js'
 import { ByteWriter } from './byte-writer.js'
 
-const code = (char: string): number => char.charCodeAt(0)
-const QUOTE = code('"')
-const COMMA = code(',')
+const QUOTE = 0x22
+const COMMA = 0x2c
+const COLON = 0x3a
+const OPEN_LIST = 0x5b
+const CLOSE_LIST = 0x5d
+const OPEN_OBJECT = 0x7b
+const CLOSE_OBJECT = 0x7d
 const HEAD_BYTES = 512
 const WHOLE_ESCAPES = /^(?:[^\\]|\\[^u]|\\u.{4})*/s
 const SURROGATE_ESCAPE = /\\ud/i
@@ -106,16 +110,16 @@ function writeSlice(slice: JsonSlice, out: ByteWriter): void {
 }
 
 function writeList(list: unknown[], out: ByteWriter): void {
-  out.byte(code('['))
+  out.byte(OPEN_LIST)
   for (let at = 0; at < list.length; at++) {
     if (at > 0) out.byte(COMMA)
     write(list[at], out)
   }
-  out.byte(code(']'))
+  out.byte(CLOSE_LIST)
 }
 
 function writeObject(object: JsonObject, out: ByteWriter): void {
-  out.byte(code('{'))
+  out.byte(OPEN_OBJECT)
   let isFirst = true
   for (const key in object) {
     const value = object[key]
@@ -123,10 +127,10 @@ function writeObject(object: JsonObject, out: ByteWriter): void {
     if (!isFirst) out.byte(COMMA)
     isFirst = false
     writeString(key, out)
-    out.byte(code(':'))
+    out.byte(COLON)
     write(value, out)
   }
-  out.byte(code('}'))
+  out.byte(CLOSE_OBJECT)
 }
 
 /** Providers refuse half of a surrogate pair, which is what a tool leaves when it cuts its output inside an emoji. */

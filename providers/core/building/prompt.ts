@@ -64,7 +64,7 @@ export function readPrompt(request: PromptRequest, target: Target, model: string
 
 /** Tools that the provider runs are declared in `extra`, in the provider's own place. */
 function hasProviderTools(extra: JsonObject | undefined): boolean {
-  return (extra?.tools ?? dig(extra, 'toolConfig', 'tools')) !== undefined
+  return extra !== undefined && (extra.tools ?? dig(extra, 'toolConfig', 'tools')) !== undefined
 }
 
 function checkToolChoice(prompt: Prompt): Prompt {
