@@ -1,39 +1,11 @@
-import type { Headers } from '../../providers/core/decoding/errors.js'
 import type { Piece, ReplyEnd, ReplySink } from '../../providers/core/encoding/reply.js'
 import type { CallMemory } from './memory-budget.js'
+import type { ReplyHead, Subscriber } from './subscriber.js'
 
 /** The most that one subscriber is handed in one turn of the event loop, so that a huge reply stalls nobody. */
 const BATCH_BYTES = 256 << 10
 /** What a kept piece costs beside its bytes. */
 const PIECE_OVERHEAD_BYTES = 128
-
-/** What is known about a reply when its first byte is sent. */
-export interface ReplyHead {
-  id: string
-  /** `<upstream>/<model>`. */
-  target: string
-  leftOut: readonly string[]
-  upstreamHeaders: Headers | undefined
-  /** Set for a reply that is one JSON body and no stream. */
-  whole?: ReplyEnd['head']
-}
-
-/** A connection that reads a call's reply. */
-export interface Subscriber {
-  readonly isClosed: boolean
-  attach(subscription: Subscription): void
-  /** Returns false while the connection is full. It then calls `drained` on its subscription. */
-  write(head: ReplyHead, data: Piece): boolean
-  end(head: ReplyHead, data: Piece): void
-  /** Breaks the connection, because the rest of the reply cannot be written. */
-  destroy(): void
-}
-
-export interface Subscription {
-  drained(): void
-  /** The connection has closed, or all of the reply has been sent. */
-  leave(delivered: boolean): void
-}
 
 /** The running call that fills an output. */
 export interface OutputSource {
@@ -122,7 +94,7 @@ export class CallOutput implements ReplySink {
   }
 
   /** Throws a `Fault` if a kept log has outgrown the memory budget. */
-  checkSize(): void {
+  checkBudget(): void {
     if (this.isKept) this.memory.charge(0)
   }
 

@@ -1,6 +1,7 @@
 import type { JudgedFrame } from '../../providers/core/decoding/decoding.js'
 import type { Headers } from '../../providers/core/decoding/errors.js'
 import type { Compiled } from '../../providers/core/reading/api.js'
+import { Rejection } from '../../providers/core/rejection.js'
 import type { Delta, Failover, Verdict } from '../../providers/core/schema/events.js'
 import type { Part } from '../../providers/core/schema/messages.js'
 import { CALLER_LEFT, type Ending } from '../../providers/core/verdict.js'
@@ -35,7 +36,7 @@ export class Call implements AttemptListener {
   ) {}
 
   /** Makes the first attempt at a target. */
-  try(next: NextTarget): void {
+  startTarget(next: NextTarget): void {
     const { target, compiled } = next
     this.#current = { target }
     Object.assign(this.record, { upstream: target.client.upstream.name, model: target.model })
@@ -103,12 +104,14 @@ export class Call implements AttemptListener {
   }
 
   async #moveOn(outcome: AttemptOutcome, failover: Failover): Promise<void> {
-    const next = await this.targets.next().catch(() => undefined)
+    const next = await this.targets.next().catch((error) => {
+      if (!(error instanceof Rejection)) this.context.telemetry.bug(error, this.record.id)
+    })
     if (!next) return this.#conclude(outcome)
     this.#noteAttempt(outcome.verdict)
     this.#failovers = [...this.#failovers, failover]
     this.context.telemetry.failedOver(this.record, failover)
-    this.try(next)
+    this.startTarget(next)
   }
 
   #newAttempt(): Attempt {

@@ -2,9 +2,11 @@ import type { Settings } from '../../config/settings.js'
 import { mayHaveBeenBilled } from '../../providers/core/billing.js'
 import type { Verdict } from '../../providers/core/schema/events.js'
 import { CALLER_LEFT, type Ending } from '../../providers/core/verdict.js'
-import { CallOutput, type OutputWatcher, type Subscriber } from './call-output.js'
+import type { Telemetry } from '../observe/telemetry.js'
+import type { Ticket } from './admission.js'
+import type { CallOutput, OutputWatcher } from './call-output.js'
 import type { Kept, KeptStore } from './kept-store.js'
-import type { CallMemory } from './memory-budget.js'
+import type { Subscriber } from './subscriber.js'
 
 /** What remembering a key costs, beside the key's own length. */
 const KEY_OVERHEAD_BYTES = 1024
@@ -28,7 +30,7 @@ export interface Deliveries {
   awaitingRejoin: Set<Delivery>
   /** Those without a key whose caller timed out. */
   awaitingRetry: Set<Delivery>
-  bug(error: unknown, id: string): void
+  telemetry: Telemetry
 }
 
 export function keyName(caller: string, key: string): string {
@@ -42,109 +44,127 @@ export function keyName(caller: string, key: string): string {
 export class Delivery implements OutputWatcher, Kept {
   /** Gone once it has been evicted. */
   output: CallOutput | undefined
-  /** Until its verdict. */
-  call: { stop(ending: Ending): void } | undefined
   bytes = 0
   desertedAt = 0
+  /** Until its verdict. */
+  #call: { stop(ending: Ending): void } | undefined
   #hasSubscribers = false
-  /** A repeat of the request could still ask for the reply. */
-  #isWanted: boolean
+  /** How a repeat of the request would find the reply, if it could. */
+  #foundBy: 'key' | 'body' | undefined
   #expiry: NodeJS.Timeout | undefined
 
   constructor(
     readonly id: string,
     readonly identity: RequestIdentity,
-    private readonly memory: CallMemory,
+    private readonly ticket: Ticket,
     private readonly settings: Pick<Settings, 'keepMs' | 'takeoverMs' | 'heartbeatMs'>,
     private readonly all: Deliveries,
-  ) {
-    const { caller, key } = identity
-    this.#isWanted = key !== undefined
-    this.output = new CallOutput(this.#isWanted, memory, this)
-    if (key !== undefined) all.keyed.set(keyName(caller, key), this)
+  ) {}
+
+  begin(call: { stop(ending: Ending): void }, output: CallOutput): void {
+    const { caller, key } = this.identity
+    this.#call = call
+    this.output = output
+    if (key === undefined) return
+    this.#foundBy = 'key'
+    this.all.keyed.set(keyName(caller, key), this)
   }
 
-  subscribe(output: CallOutput, subscriber: Subscriber, from: number): void {
+  /** `from` is the number of events to skip. */
+  subscribe(subscriber: Subscriber, from: number): void {
     clearTimeout(this.#expiry)
-    this.#awaiting().delete(this)
-    this.#isWanted &&= output.isKept
+    this.#stopAwaiting()
+    // A takeover happens once. It can happen again only if this caller times out too.
+    if (this.#foundBy === 'body') this.#foundBy = undefined
     if (!this.#hasSubscribers) this.all.beingRead++
     this.#hasSubscribers = true
-    output.subscribe(subscriber, from)
+    this.output?.subscribe(subscriber, from)
   }
 
   /** What was not billed is not kept, so that a retry tries again. */
   callEnded(verdict: Verdict): void {
-    this.call = undefined
-    this.memory.allowOverdraft()
-    if (this.#isWanted && !mayHaveBeenBilled(verdict)) this.forget()
-    else this.#releaseIfUnused()
+    this.#call = undefined
+    this.ticket.memory.allowOverdraft()
+    if (this.#foundBy && !mayHaveBeenBilled(verdict)) this.#forget()
+    else this.#releaseUnused()
   }
 
   complete(bytes: number): void {
-    if (!this.#isWanted || !this.output?.isKept) return
+    if (this.#foundBy !== 'key') return
     this.bytes = bytes + this.#keyBytes()
-    this.memory.shrinkTo(this.bytes)
+    this.ticket.memory.shrinkTo(this.bytes)
     this.all.store.addContent(this)
   }
 
   deserted(delivered: boolean, stayedMs: number): void {
     const { keepMs, takeoverMs, heartbeatMs } = this.settings
     const { key, digest } = this.identity
-    const timedOut = this.call !== undefined && digest !== undefined && stayedMs > heartbeatMs
     this.#hasSubscribers = false
     this.all.beingRead--
-    if (key === undefined) this.#isWanted = timedOut && takeoverMs > 0
-    if (!this.#isWanted) {
-      this.forget()
+    const timedOut = key === undefined && digest !== undefined && this.#call && stayedMs > heartbeatMs
+    if (timedOut && takeoverMs > 0) this.#foundBy = 'body'
+    if (!this.#foundBy) {
+      this.#forget()
       return
     }
+    const isKeyed = this.#foundBy === 'key'
     this.desertedAt = performance.now()
-    if (!delivered) this.#awaiting().add(this)
-    this.#expiry = setTimeout(() => this.forget(), key === undefined ? takeoverMs : keepMs).unref()
-    this.#releaseIfUnused()
+    if (!delivered) (isKeyed ? this.all.awaitingRejoin : this.all.awaitingRetry).add(this)
+    this.#expiry = setTimeout(() => this.#forget(), isKeyed ? keepMs : takeoverMs).unref()
+    this.#releaseUnused()
+  }
+
+  /** For draining. A call that is still running is cancelled, and an answer stays for as long as the daemon does. */
+  stopWaiting(): void {
+    if (this.#call || this.#foundBy === 'body') this.#forget()
+    else this.#stopAwaiting()
   }
 
   /** First the reply makes room and its key stays, to say that it is gone. Then the key makes room too. */
   evict(): void {
     if (!this.output) {
-      this.forget()
+      this.#forget()
       return
     }
     this.output = undefined
     this.bytes = this.#keyBytes()
-    this.#awaiting().delete(this)
+    this.#stopAwaiting()
     this.all.store.addGoneKey(this)
-    this.#releaseIfUnused()
-  }
-
-  /** Nobody can come back to it any more, so a call that nobody reads is stopped. */
-  forget(): void {
-    const { caller, key } = this.identity
-    if (key !== undefined && this.#isWanted) {
-      this.all.keyed.delete(keyName(caller, key))
-      this.all.store.delete(this)
-    }
-    this.#isWanted = false
-    clearTimeout(this.#expiry)
-    this.#awaiting().delete(this)
-    if (!this.#hasSubscribers) this.call?.stop(CALLER_LEFT)
-    this.#releaseIfUnused()
+    this.#releaseUnused()
   }
 
   bug(error: unknown): void {
-    this.all.bug(error, this.id)
+    this.all.telemetry.bug(error, this.id)
   }
 
-  #awaiting(): Set<Delivery> {
-    return this.identity.key === undefined ? this.all.awaitingRetry : this.all.awaitingRejoin
+  /** Nobody can come back to it any more, so a call that nobody reads is stopped. */
+  #forget(): void {
+    const { caller, key = '' } = this.identity
+    if (this.#foundBy === 'key') {
+      this.all.keyed.delete(keyName(caller, key))
+      this.all.store.delete(this)
+    }
+    this.#foundBy = undefined
+    clearTimeout(this.#expiry)
+    this.#stopAwaiting()
+    if (!this.#hasSubscribers) this.#call?.stop(CALLER_LEFT)
+    this.#releaseUnused()
+  }
+
+  #stopAwaiting(): void {
+    this.all.awaitingRejoin.delete(this)
+    this.all.awaitingRetry.delete(this)
   }
 
   #keyBytes(): number {
     return KEY_OVERHEAD_BYTES + (this.identity.key?.length ?? 0)
   }
 
-  #releaseIfUnused(): void {
-    if (!this.call && !this.#hasSubscribers && !(this.#isWanted && this.output)) this.memory.release()
+  /** A reply that is not kept holds its place until it has been read, so unread ones count against a caller's share. */
+  #releaseUnused(): void {
+    if (this.#call) return
+    const isKept = this.#foundBy !== undefined && this.output !== undefined
+    if (isKept) this.ticket.releasePlace()
+    else if (!this.#hasSubscribers) this.ticket.release()
   }
 }

@@ -1,9 +1,12 @@
+import type { Forwarded } from '../../providers/compile.js'
 import { asFault } from '../../providers/core/fault.js'
 import { Rejection } from '../../providers/core/rejection.js'
 import type { UpstreamClient } from '../upstream/client.js'
 import type { Ticket } from './admission.js'
-import type { CallRequest, Gateway } from './gateway.js'
+import { HeldRequest } from './compiler.js'
+import type { Gateway } from './gateway.js'
 import type { ForwardArguments } from './request-bytes.js'
+import type { CallRequest } from './start-call.js'
 
 type ForwardedReply = Awaited<ReturnType<UpstreamClient['forward']>> & { target: string }
 
@@ -18,11 +21,11 @@ export async function forward(
   { incoming, url, route, bareUpstream }: Pick<CallRequest, 'incoming' | 'url' | 'route' | 'bareUpstream'>,
   signal: AbortSignal,
 ): Promise<ForwardedReply> {
-  const held = compiler.hold({ incoming, url, hasKey: false }, setup.settings.limits.memoryBytes)
+  const held = new HeldRequest({ incoming, url, hasKey: false }, compiler)
   try {
     let refusal: unknown
     for (const { name, client, model } of setup.targetsFor(caller, (await held.outline()).model, bareUpstream)) {
-      let request: Awaited<ReturnType<typeof held.forward>>
+      let request: Forwarded
       try {
         request = await held.forward(kind, { target: client.upstream, model })
       } catch (error) {
@@ -39,6 +42,6 @@ export async function forward(
     }
     throw refusal
   } finally {
-    held.release?.()
+    held.release()
   }
 }

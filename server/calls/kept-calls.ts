@@ -1,8 +1,9 @@
 import { Rejection } from '../../providers/core/rejection.js'
 import { eventsUpTo } from '../../providers/native/encoder.js'
-import type { Subscriber } from './call-output.js'
+import type { Telemetry } from '../observe/telemetry.js'
 import { type Deliveries, type Delivery, keyName, type RequestIdentity } from './delivery.js'
 import type { KeptStore } from './kept-store.js'
+import type { Subscriber } from './subscriber.js'
 
 /** Finds the call that a request repeats: by its key, or else by its body if that call has just lost its caller. */
 export class KeptCalls implements Deliveries {
@@ -13,7 +14,7 @@ export class KeptCalls implements Deliveries {
 
   constructor(
     readonly store: KeptStore,
-    readonly bug: Deliveries['bug'],
+    readonly telemetry: Telemetry,
   ) {}
 
   /** Whether a request could turn out to be a join, from what its head shows. */
@@ -36,14 +37,14 @@ export class KeptCalls implements Deliveries {
     if (!delivery?.output || from === undefined || (Number.isFinite(from) && from > delivery.output.length)) {
       throw new Rejection('gone', 'Last-Event-ID is not of a call that lastword keeps under this Idempotency-Key')
     }
-    delivery.subscribe(delivery.output, subscriber, from)
+    delivery.subscribe(subscriber, from)
     return true
   }
 
-  /** Forgets the replies that have had no caller since `time`, and tells how many still wait for one. */
-  forgetDesertedBefore(time: number): number {
+  /** Gives up on the callers that left before `time`, and tells how many others may still come back. */
+  stopWaitingForCallers(time: number): number {
     for (const delivery of [...this.awaitingRejoin, ...this.awaitingRetry]) {
-      if (delivery.desertedAt <= time) delivery.forget()
+      if (delivery.desertedAt <= time) delivery.stopWaiting()
     }
     return this.awaitingRejoin.size + this.awaitingRetry.size
   }

@@ -28,17 +28,19 @@ export class KeptItems {
     this.store.addContent(item)
   }
 
-  /** The JSON of those that are still kept, by id. A conversation that goes on keeps its items. */
-  find(caller: string, ids: readonly string[]): Record<string, string> {
+  /** The JSON of those that are still kept, by id, and what they add to the request. A conversation that goes on keeps its items. */
+  find(caller: string, ids: readonly string[]): { found: Record<string, string>; bytes: number } {
     const found: Record<string, string> = {}
+    let bytes = 0
     for (const id of ids) {
       const item = this.#items.get(`${caller} ${id}`)
       if (!item) continue
       found[id] = item.json
+      bytes += item.json.length
       item.expiry.refresh()
       this.store.delete(item)
       this.store.addContent(item)
     }
-    return found
+    return { found, bytes }
   }
 }

@@ -1,15 +1,23 @@
 import { Fault } from '../../providers/core/fault.js'
 import type { MemoryAccount } from '../../providers/core/memory.js'
 
-/** Calls up to this size may use the last eighth of the budget, so that a few huge ones never shut out the rest. */
 const SMALL_CALL_BYTES = 1 << 20
-const LARGE_CALLS_SHARE = 7 / 8
+/** How full each kind may make the budget. Answers are being paid for, and a few huge calls must not shut out the rest. */
+const SHARES = {
+  request: { large: 3 / 4, small: 15 / 16 },
+  answer: { large: 7 / 8, small: 1 },
+}
 
 /** The bytes that all requests, answers and kept replies hold together. */
 export class MemoryBudget {
   used = 0
 
   constructor(public limit: number) {}
+
+  /** The most that a request could get, with nothing else in memory. */
+  get largestRequest(): number {
+    return this.limit * SHARES.request.large
+  }
 }
 
 /** One call's part of the budget. */
@@ -20,16 +28,16 @@ export class CallMemory implements MemoryAccount {
   constructor(private readonly budget: MemoryBudget) {}
 
   /** Tells whether the bytes fit, and counts them if so. */
-  tryCharge(bytes: number): boolean {
+  tryCharge(bytes: number, kind: keyof typeof SHARES): boolean {
     const { used, limit } = this.budget
-    const allowed = this.#held + bytes > SMALL_CALL_BYTES ? limit * LARGE_CALLS_SHARE : limit
+    const allowed = limit * (this.#held + bytes > SMALL_CALL_BYTES ? SHARES[kind].large : SHARES[kind].small)
     if (this.#phase === 'growing' && used + bytes > allowed) return false
     this.add(bytes)
     return true
   }
 
   charge(bytes: number): void {
-    if (this.tryCharge(bytes)) return
+    if (this.tryCharge(bytes, 'answer')) return
     throw new Fault('limit', 'lastword has no memory left for this answer (limits.memory_mib).')
   }
 

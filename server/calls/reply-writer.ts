@@ -4,7 +4,8 @@ import type { Reply } from '../../providers/core/encoding/reply.js'
 import type { Delta } from '../../providers/core/schema/events.js'
 import type { Part } from '../../providers/core/schema/messages.js'
 import type { AttemptOutcome } from '../upstream/attempt.js'
-import type { CallOutput, OutputSource, ReplyHead } from './call-output.js'
+import type { CallOutput, OutputSource } from './call-output.js'
+import type { ReplyHead } from './subscriber.js'
 import type { NextTarget } from './target-queue.js'
 
 interface Pausable {
@@ -45,7 +46,7 @@ export class ReplyWriter implements OutputSource {
   }
 
   delta(delta: Delta): void {
-    this.output.checkSize()
+    this.output.checkBudget()
     this.#hadDelta = true
     this.reply.delta(delta)
   }
@@ -55,7 +56,7 @@ export class ReplyWriter implements OutputSource {
   }
 
   judged(frame: JudgedFrame): void {
-    this.output.checkSize()
+    this.output.checkBudget()
     this.reply.judged(frame)
   }
 

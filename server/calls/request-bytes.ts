@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto'
-import { CallerRequest } from '../../providers/compile.js'
+import { CallerRequest, type Forwarded } from '../../providers/compile.js'
 import type { Compiled, Incoming, Summary } from '../../providers/core/reading/api.js'
 
 export type CompileArguments = Parameters<CallerRequest['compile']>
 export type ForwardArguments = Parameters<CallerRequest['forward']>
-export type Forwarded = ReturnType<CallerRequest['forward']>
 
 export interface Received {
   incoming: Incoming
@@ -25,14 +24,14 @@ export interface Outline extends Summary {
 export class RequestBytes {
   #parsed: CallerRequest | undefined
 
-  constructor(private readonly received: Received) {}
+  constructor(readonly received: Received) {}
 
   outline(): Outline {
     const { incoming, url, hasKey } = this.received
     this.#parsed = new CallerRequest(incoming)
-    const { model, stream, references } = this.#parsed.summary
-    const digest = hasKey || !stream ? createHash('sha256').update(`${url}\n`).update(incoming.body) : undefined
-    return { model, stream, references, digest: digest?.digest('base64') }
+    const { summary } = this.#parsed
+    const digest = hasKey || !summary.stream ? createHash('sha256').update(`${url}\n`).update(incoming.body) : undefined
+    return { ...summary, digest: digest?.digest('base64') }
   }
 
   compile(...args: CompileArguments): Compiled {

@@ -24,20 +24,14 @@ export interface NextTarget {
 
 /** The targets that a call has not tried yet, and the request that it holds for them. */
 export class TargetQueue {
-  #request: HeldRequest | undefined
-
   constructor(
     private readonly targets: CallTarget[],
-    request: HeldRequest,
-    /** The kept items that the request names. */
-    private items: Record<string, string>,
+    private readonly request: HeldRequest,
     private readonly ticket: Ticket,
-  ) {
-    this.#request = request
-  }
+  ) {}
 
   get hasMore(): boolean {
-    return this.#request !== undefined && this.targets.length > 0
+    return !this.request.isReleased && this.targets.length > 0
   }
 
   get connectMs(): number | undefined {
@@ -70,15 +64,11 @@ export class TargetQueue {
 
   /** No other target will be tried, so the prompt need not stay in memory while the answer streams. */
   release(): void {
-    if (!this.#request) return
-    this.#request.release?.()
-    this.#request = undefined
-    this.items = {}
+    this.request.release()
     this.ticket.releaseRequest()
   }
 
   #compile({ client, model }: CallTarget, facts: ModelFacts | undefined): Compiled | Promise<Compiled> {
-    if (!this.#request) throw new Rejection('gone', 'The call has ended')
-    return this.#request.compile({ target: client.upstream, model }, facts, this.items)
+    return this.request.compile({ target: client.upstream, model }, facts)
   }
 }

@@ -46,22 +46,16 @@ export function checkHost({ headers }: IncomingMessage): void {
 
 /** Tells callers apart by their tokens. Digests are compared, so the time that it takes gives no token away. */
 export class Tokens {
-  readonly #fixed = new Map<string, Caller>()
+  #holders: readonly TokenHolder[] = []
+  #fixed = new Map<string, Caller>()
   /** Their files are read for each request, so a rotated token counts at once. */
-  readonly #inFiles: TokenHolder[] = []
+  #inFiles: TokenHolder[] = []
 
-  constructor(
-    readonly holders: readonly TokenHolder[],
-    private readonly onUnreadable: (problem: string) => void,
-  ) {
-    for (const holder of holders) {
-      if ('value' in holder.token) this.#fixed.set(digest(holder.token.value), holder)
-      else this.#inFiles.push(holder)
-    }
-  }
+  constructor(private readonly onUnreadable: (problem: string) => void) {}
 
   /** Rejects with a `Rejection`. */
-  async identify({ headers }: IncomingMessage): Promise<Caller> {
+  async identify({ headers }: IncomingMessage, holders: readonly TokenHolder[]): Promise<Caller> {
+    if (holders !== this.#holders) this.#use(holders)
     const given = TOKEN_HEADERS.flatMap((name) => {
       const token = name === 'authorization' ? /^bearer +(.+)/i.exec(headers[name] ?? '')?.[1] : headers[name]
       return typeof token === 'string' ? digest(token) : []
@@ -69,6 +63,14 @@ export class Tokens {
     const caller = given.map((token) => this.#fixed.get(token)).find(Boolean) ?? (await this.#findInFiles(given))
     if (caller) return caller
     throw new Rejection('unauthorized', 'Send lastword\'s token as your API key, or as "Authorization: Bearer <token>"')
+  }
+
+  #use(holders: readonly TokenHolder[]): void {
+    this.#holders = holders
+    this.#fixed = new Map(
+      holders.flatMap((holder) => ('value' in holder.token ? [[digest(holder.token.value), holder]] : [])),
+    )
+    this.#inFiles = holders.filter(({ token }) => !('value' in token))
   }
 
   /** The files are read side by side, so one on a hung mount holds up no other's caller. */

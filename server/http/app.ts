@@ -44,7 +44,7 @@ export function buildApp(gateway: Gateway, reload: Reload): FastifyInstance {
   app.setErrorHandler(reject)
 
   const logUnreadable = atMostEvery(REPEATED_ERROR_MS, (problem: string) => gateway.telemetry.log.error(problem))
-  let tokens = new Tokens([], logUnreadable)
+  const tokens = new Tokens(logUnreadable)
 
   app.addHook('onRequest', (request, reply, done) => {
     const { settings } = gateway.setup
@@ -58,11 +58,10 @@ export function buildApp(gateway: Gateway, reload: Reload): FastifyInstance {
     if (request.method === 'OPTIONS') return void reply.code(204).send()
     if (settings.callers.length === 0) return enter(DEFAULT_CALLER)
     if (request.routeOptions.config.public) return done()
-    if (tokens.holders !== settings.callers) tokens = new Tokens(settings.callers, logUnreadable)
-    tokens.identify(request.raw).then(enter, done)
+    tokens.identify(request.raw, settings.callers).then(enter, done)
   })
 
-  addCallRoutes(app, gateway)
+  addCallRoutes(app, gateway, tokens)
   addModelRoutes(app, gateway)
   addOperatorRoutes(app, gateway, reload)
   addPageRoutes(app)

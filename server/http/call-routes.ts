@@ -2,10 +2,12 @@ import type { OutgoingHttpHeaders } from 'node:http'
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
 import { forwardedHeaders } from '../../providers/compile.js'
 import { header } from '../../providers/core/decoding/errors.js'
-import { invalid } from '../../providers/core/rejection.js'
-import type { Ticket } from '../calls/admission.js'
+import { invalid, Rejection } from '../../providers/core/rejection.js'
+import { Ticket } from '../calls/admission.js'
 import { forward } from '../calls/forward.js'
-import type { CallRequest, Gateway } from '../calls/gateway.js'
+import type { Gateway } from '../calls/gateway.js'
+import type { CallRequest } from '../calls/start-call.js'
+import type { Tokens } from './access.js'
 import { HttpSubscriber } from './http-subscriber.js'
 import { headerText, passOn } from './reply-headers.js'
 import { readBody } from './request-body.js'
@@ -15,84 +17,85 @@ import { FIXED_OPERATIONS, GEMINI_PREFIX, geminiOperation, noSuchRoute, type Ope
 const MAX_KEY_BYTES = 255
 
 /** The routes that lead to an upstream. */
-export function addCallRoutes(app: FastifyInstance, gateway: Gateway): void {
-  const handle = (operation: Operation, request: FastifyRequest, reply: FastifyReply): Promise<void> =>
-    operation.forwards
-      ? forwardRequest(gateway, operation, operation.forwards, request, reply)
-      : generate(gateway, operation, request, reply)
-
-  for (const operation of FIXED_OPERATIONS)
-    app.post(operation.route, (request, reply) => handle(operation, request, reply))
+export function addCallRoutes(app: FastifyInstance, gateway: Gateway, tokens: Tokens): void {
+  for (const operation of FIXED_OPERATIONS) app.post(operation.route, (_, reply) => handle(operation, reply))
   app.post<{ Params: { '*': string }; Querystring: { alt?: unknown } }>(`${GEMINI_PREFIX}*`, (request, reply) => {
     const operation = geminiOperation(request.params['*'], request.query.alt)
     if (!operation) throw noSuchRoute(request.method, request.url)
-    return handle(operation, request, reply)
+    return handle(operation, reply)
   })
-}
 
-async function generate(
-  gateway: Gateway,
-  operation: Operation,
-  request: FastifyRequest,
-  reply: FastifyReply,
-): Promise<void> {
-  const key = idempotencyKey(request)
-  const ticket = gateway.admit(request.caller, key)
-  const call = await receive(gateway, ticket, operation, request, key)
-  if (call) await gateway.open(ticket, call, new HttpSubscriber(reply.raw, operation.api !== 'native'))
-  reply.hijack()
-}
-
-async function forwardRequest(
-  gateway: Gateway,
-  operation: Operation,
-  kind: NonNullable<Operation['forwards']>,
-  request: FastifyRequest,
-  reply: FastifyReply,
-): Promise<void> {
-  const ticket = gateway.admit(request.caller, undefined)
-  const left = new AbortController()
-  onClose(reply.raw, () => {
-    left.abort()
-    ticket.release()
-  })
-  ticket.takePlace()
-  const call = await receive(gateway, ticket, operation, request, undefined)
-  if (!call) return void reply.hijack()
-  const { status, headers: upstreamHeaders, body, target } = await forward(gateway, ticket, kind, call, left.signal)
-  const headers: OutgoingHttpHeaders = { 'content-type': 'application/json', 'x-lastword-model': headerText(target) }
-  const retryAfter = header(upstreamHeaders, 'retry-after')
-  if (retryAfter) headers['retry-after'] = headerText(retryAfter)
-  passOn(upstreamHeaders, headers)
-  reply
-    .hijack()
-    .raw.writeHead(status >= 300 && status < 400 ? 502 : status, headers)
-    .end(body)
-}
-
-/** Reads the rest of an admitted request. If that fails, or its caller leaves, the ticket is given back. */
-async function receive(
-  gateway: Gateway,
-  ticket: Ticket,
-  { route, api, path, bareUpstream }: Operation,
-  { raw, headers, url }: FastifyRequest,
-  key: string | undefined,
-): Promise<CallRequest | undefined> {
-  let body: Buffer | undefined
-  try {
-    body = await readBody(raw, ticket, gateway.setup.settings.limits.requestBytes)
-  } finally {
-    if (!body) ticket.release()
+  function handle(operation: Operation, reply: FastifyReply): Promise<void> {
+    return operation.forwards ? forwardRequest(operation, operation.forwards, reply) : generate(operation, reply)
   }
-  if (!body) return undefined
-  return {
-    incoming: { api, body, headers: forwardedHeaders(api, headers), path },
-    url,
-    route,
-    bareUpstream,
-    key,
-    lastEventId: api === 'native' ? header(headers, 'last-event-id') || undefined : undefined,
-    traceparent: header(headers, 'traceparent'),
+
+  async function generate(operation: Operation, reply: FastifyReply): Promise<void> {
+    const { request } = reply
+    const key = idempotencyKey(request)
+    const ticket = gateway.admit(request.caller, key)
+    const call = await receive(ticket, operation, request, key)
+    if (call) await gateway.open(ticket, call, new HttpSubscriber(reply.raw, operation.api !== 'native'))
+    reply.hijack()
+  }
+
+  async function forwardRequest(
+    operation: Operation,
+    kind: NonNullable<Operation['forwards']>,
+    reply: FastifyReply,
+  ): Promise<void> {
+    const { request, raw: response } = reply
+    const ticket = new Ticket(gateway.admission, request.caller)
+    const left = new AbortController()
+    ticket.takePlace()
+    onClose(response, () => {
+      left.abort()
+      ticket.release()
+    })
+    const call = await receive(ticket, operation, request, undefined)
+    if (!call) return void reply.hijack()
+    const { status, headers: upstreamHeaders, body, target } = await forward(gateway, ticket, kind, call, left.signal)
+    const headers: OutgoingHttpHeaders = { 'content-type': 'application/json', 'x-lastword-model': headerText(target) }
+    const retryAfter = header(upstreamHeaders, 'retry-after')
+    if (retryAfter) headers['retry-after'] = headerText(retryAfter)
+    passOn(upstreamHeaders, headers)
+    reply.hijack()
+    response.writeHead(status >= 300 && status < 400 ? 502 : status, headers).end(body)
+  }
+
+  /** Reads the rest of an admitted request. If that fails, or its caller leaves, the ticket is given back. */
+  async function receive(
+    ticket: Ticket,
+    { route, api, path, bareUpstream }: Operation,
+    request: FastifyRequest,
+    key: string | undefined,
+  ): Promise<CallRequest | undefined> {
+    const { raw, headers, url } = request
+    const { setup } = gateway
+    const body = await readBody(raw, ticket)
+    if (!body) return undefined
+    if (gateway.setup !== setup) await identifyAgain(ticket, request)
+    return {
+      incoming: { api, body, headers: forwardedHeaders(api, headers), path },
+      url,
+      route,
+      bareUpstream,
+      key,
+      lastEventId: api === 'native' ? header(headers, 'last-event-id') || undefined : undefined,
+      traceparent: header(headers, 'traceparent'),
+    }
+  }
+
+  /** A reload during an upload may have taken the token away, or changed what its caller may do. */
+  async function identifyAgain(ticket: Ticket, { raw }: FastifyRequest): Promise<void> {
+    const { callers } = gateway.setup.settings
+    try {
+      const caller = callers.length > 0 ? await tokens.identify(raw, callers) : ticket.caller
+      if (caller.name !== ticket.caller.name) throw new Rejection('unauthorized', 'This token has changed hands')
+      ticket.caller = caller
+    } catch (error) {
+      ticket.release()
+      throw error
+    }
   }
 }
 

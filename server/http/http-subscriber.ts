@@ -1,7 +1,7 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http'
 import type { Piece } from '../../providers/core/encoding/reply.js'
 import { EVENT_STREAM } from '../../sse/writer.js'
-import type { ReplyHead, Subscriber, Subscription } from '../calls/call-output.js'
+import type { ReplyHead, Subscriber, Subscription } from '../calls/subscriber.js'
 import { headerText, passOn } from './reply-headers.js'
 import { isClosed, onClose } from './response-close.js'
 

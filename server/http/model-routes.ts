@@ -9,8 +9,16 @@ import type { UpstreamClient } from '../upstream/client.js'
 const LIST_TIMEOUT_MS = 3000
 
 export function addModelRoutes(app: FastifyInstance, gateway: Gateway): void {
-  /** `undefined` where the upstream gives no list. */
-  async function modelsOf(client: UpstreamClient): Promise<string[] | undefined> {
+  const listings = new Map<UpstreamClient, Promise<string[] | undefined>>()
+
+  /** `undefined` where the upstream gives no list. Callers share a listing, so they cannot multiply the requests. */
+  function modelsOf(client: UpstreamClient): Promise<string[] | undefined> {
+    const listing = listings.get(client) ?? list(client).finally(() => listings.delete(client))
+    listings.set(client, listing)
+    return listing
+  }
+
+  async function list(client: UpstreamClient): Promise<string[] | undefined> {
     try {
       return await client.listModels(AbortSignal.timeout(LIST_TIMEOUT_MS))
     } catch (error) {
@@ -28,7 +36,7 @@ export function addModelRoutes(app: FastifyInstance, gateway: Gateway): void {
     const lists = listed.map(async ([name, client]) =>
       (await modelsOf(client))?.map((id) => entry(`${name}/${id}`, name)),
     )
-    const data = [...named, ...(await Promise.all(lists)).flatMap((list) => list ?? [])]
+    const data = [...named, ...(await Promise.all(lists)).flatMap((models) => models ?? [])]
     return { object: 'list', data: data.filter(({ id }) => mayUseModel(caller, id)), has_more: false }
   })
 

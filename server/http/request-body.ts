@@ -1,62 +1,89 @@
 import type { IncomingMessage } from 'node:http'
 import type { Readable } from 'node:stream'
 import { createGunzip } from 'node:zlib'
-import { invalid, Rejection } from '../../providers/core/rejection.js'
-import type { Ticket } from '../calls/admission.js'
+import { invalid } from '../../providers/core/rejection.js'
+import type { Ticket, Upload } from '../calls/admission.js'
+
+const NO_BYTES = Buffer.alloc(0)
 
 /**
  * Reads a body, whatever its content type says, into memory that the ticket has reserved. Gives `undefined` if the
- * caller leaves first. Rejects with a `Rejection`, at once if the head shows the cause.
+ * caller leaves first. Rejects with a `Rejection`, at once if the head shows the cause. Without a body, the ticket is
+ * given back.
  */
-export function readBody(request: IncomingMessage, ticket: Ticket, maxBytes: number): Promise<Buffer | undefined> {
+export function readBody(request: IncomingMessage, ticket: Ticket): Promise<Buffer | undefined> {
   return new Promise((resolve, reject) => {
-    const reserve = (more: number, total: number): void => {
-      if (total > maxBytes) {
-        throw new Rejection('too_large', `The body is larger than lastword's limits.request_mib (${maxBytes} bytes)`)
-      }
-      ticket.reserveRequest(more)
-    }
-    const source = decoded(request)
-    const declared = source === request ? Number(request.headers['content-length'] ?? 0) : 0
-    reserve(declared, declared)
-    // A body of known length is copied as it comes, so that its end brings no long copy.
-    let whole = declared > 0 ? Buffer.allocUnsafe(declared) : undefined
-    let chunks: Buffer[] = []
+    let source: Readable = request
+    let room = NO_BYTES
     let size = 0
 
+    /** A body of known length gets its room at once. Any other doubles it, however small its chunks are. */
+    const makeRoom = (bytes: number): void => {
+      if (bytes <= room.length) return
+      ticket.checkSize(bytes)
+      const length = Math.max(bytes, Math.min(room.length * 2, ticket.admission.requestBytes))
+      ticket.reserveRequest(length - room.length)
+      const larger = Buffer.allocUnsafe(length)
+      room.copy(larger, 0, 0, size)
+      room = larger
+    }
     const take = (chunk: Buffer): void => {
       try {
-        if (whole) whole.set(chunk, size)
-        else reserve(chunk.length, size + chunk.length)
-        if (!whole) chunks.push(chunk)
-        size += chunk.length
+        upload.lastByteAt = performance.now()
+        makeRoom(size + chunk.length)
+        size += chunk.copy(room, size)
       } catch (error) {
-        settle(() => reject(error))
+        upload.drop(error)
       }
     }
-    const end = (): void => settle(() => resolve(whole ?? Buffer.concat(chunks)))
-    const close = (): void => void (request.complete || settle(() => resolve(undefined)))
-    const settle = (report: () => void): void => {
-      report()
-      // The request lives as long as its reply streams, and its listeners must not keep the prompt in memory.
+    const end = (): void => {
+      resolve(room.subarray(0, size))
+      stopReading()
+    }
+    const close = (): void => {
+      // After the request's end, gzip may still be decoding.
+      if (request.readableEnded) return
+      resolve(undefined)
+      ticket.release()
+      stopReading()
+    }
+    const upload: Upload = {
+      lastByteAt: performance.now(),
+      drop(error) {
+        reject(error)
+        ticket.release()
+        stopReading()
+      },
+    }
+    // The request lives as long as its reply streams, and its listeners must not keep the prompt in memory.
+    const stopReading = (): void => {
+      ticket.admission.uploads.delete(upload)
       source.off('data', take).off('end', end)
       request.off('close', close)
-      whole = undefined
-      chunks = []
+      room = NO_BYTES
       if (source === request) return
       request.unpipe()
       source.destroy()
     }
-    source.on('data', take).on('end', end)
-    request.on('close', close)
-    if (source !== request) source.on('error', () => settle(() => reject(invalid('The body is not valid gzip'))))
-    if (request.destroyed) settle(() => resolve(undefined))
+
+    try {
+      if (isGzip(request))
+        source = request.pipe(createGunzip()).on('error', () => upload.drop(invalid('The body is not valid gzip')))
+      else makeRoom(Number(request.headers['content-length'] ?? 0))
+      ticket.admission.uploads.add(upload)
+      source.on('data', take).on('end', end)
+      request.on('close', close)
+      if (request.destroyed) close()
+    } catch (error) {
+      upload.drop(error)
+    }
   })
 }
 
-function decoded(request: IncomingMessage): Readable {
-  const encoding = request.headers['content-encoding']?.trim().toLowerCase() || 'identity'
-  if (encoding === 'identity') return request
-  if (encoding === 'gzip' || encoding === 'x-gzip') return request.pipe(createGunzip())
+/** Throws a `Rejection` for any other encoding. */
+function isGzip({ headers }: IncomingMessage): boolean {
+  const encoding = headers['content-encoding']?.trim().toLowerCase() || 'identity'
+  if (encoding === 'identity') return false
+  if (encoding === 'gzip' || encoding === 'x-gzip') return true
   throw invalid(`lastword cannot read the Content-Encoding "${encoding.slice(0, 64)}". Send the body plain, or as gzip`)
 }

@@ -128,6 +128,19 @@ t.test('past kept_mib the oldest replies are gone, and are not generated again',
   await until(() => rig.daemon.gateway.admission.budget.used <= 2 ** 20)
 })
 
+t.test('draining keeps an answer whose caller is late, for as long as other calls are open', async (t) => {
+  const rig = await startRig(t, { config: { takeover_seconds: 0 } })
+  const held = holdReplies(rig.provider, chat.text('One'))
+  const options = keyed()
+  await leaveAfterOne(rig, options)
+  rig.open(MODEL)
+  held[0].end(END)
+  await until(() => held.length === 2 && rig.logs.length === 1)
+  rig.daemon.drain()
+  await sleep(50)
+  t.hasStrict(await rig.call(MODEL, {}, options), { type: 'completed' })
+})
+
 t.test('draining lets a caller rejoin, and cancels a call whose caller stays away', async (t) => {
   const rig = await startRig(t, { config: { takeover_seconds: 1 } })
   const held = holdReplies(rig.provider, chat.text('One'))

@@ -1,10 +1,13 @@
+import { randomBytes } from 'node:crypto'
 import { subscribe } from 'node:diagnostics_channel'
 import { once } from 'node:events'
 import http from 'node:http'
+import net from 'node:net'
+import { gzipSync } from 'node:zlib'
 import t from 'tap'
 import { fittingMemory } from '#built/config/limits'
 import { chat, DONE } from '../support/frames.js'
-import { HI, holdReplies, rejection, SSE, sends, startRig, until } from '../support/rig.js'
+import { HI, holdReplies, rejection, SSE, send, sends, startRig, until } from '../support/rig.js'
 
 const MIB = 2 ** 20
 const MODEL = 'openai-chat/m'
@@ -21,7 +24,7 @@ t.test("the default budget follows the smaller of the heap's and the container's
 t.test('an upload counts from its head, and large ones leave room for small calls', async (t) => {
   const rig = await startRig(t, { config })
   rig.provider.answer = HELLO
-  const headers = { 'content-length': 7_200_000 }
+  const headers = { 'content-length': 6_000_000 }
   const upload = http.request(`${rig.daemon.url}/v1/stream`, { method: 'POST', headers }).on('error', () => {})
   upload.write('{')
   await until(() => used(rig) > 0)
@@ -36,12 +39,54 @@ t.test('an upload counts from its head, and large ones leave room for small call
   t.hasStrict(await rig.call(MODEL, saying(MIB)), { type: 'completed' })
 })
 
+t.test('a stalled upload gives way, and a body that could never fit is too large', async (t) => {
+  const rig = await startRig(t, { config })
+  rig.provider.answer = HELLO
+  t.match(rejection(await rig.open(MODEL, saying(7 * MIB)).done), { status: 413, message: /memory_mib/ })
+  const stalled = send(rig.daemon.url, { body: '{', headers: { 'content-length': 6_000_000 } })
+  await until(() => rig.daemon.gateway.admission.uploads.size === 1)
+  for (const upload of rig.daemon.gateway.admission.uploads) upload.lastByteAt -= 60_000
+  t.hasStrict(await rig.call(MODEL, saying(MIB)), { type: 'completed' })
+  t.match(rejection(await stalled.done), { status: 503, message: /stopped arriving/ })
+})
+
+t.test('a body with more values than memory holds is refused before it is parsed', async (t) => {
+  const rig = await startRig(t, { config })
+  const reply = await rig.open(MODEL, { extra: { list: Array(600_000).fill(0) } }).done
+  t.match(rejection(reply), { status: 413, message: /JSON values/ })
+})
+
+t.test('a gzip upload that is broken off leaves nothing behind', async (t) => {
+  const rig = await startRig(t)
+  const body = gzipSync(
+    JSON.stringify({ model: MODEL, messages: [{ role: 'user', content: randomBytes(1e5).toString('hex') }] }),
+  )
+  const socket = net.connect(new URL(rig.daemon.url).port, '127.0.0.1').on('error', () => {})
+  socket.write(
+    `POST /v1/stream HTTP/1.1\r\nhost: localhost\r\ncontent-encoding: gzip\r\ncontent-length: ${body.length}\r\n\r\n`,
+  )
+  await until(() => rig.daemon.gateway.admission.openCalls === 1)
+  socket.end(body)
+  await until(() => rig.daemon.gateway.admission.openCalls === 0)
+  t.equal(used(rig), 0)
+})
+
+t.test("an unread reply keeps its place in its caller's share", async (t) => {
+  const rig = await startRig(t, { config: { limits: { open_calls: 1 } } })
+  rig.provider.answer = sends(chat.text('x'.repeat(100_000)).repeat(200) + chat.finish() + DONE)
+  const unread = rig.open(MODEL, { stream: false }, { paused: true })
+  await until(() => unread.reply.status)
+  t.equal((await rig.open(MODEL).done).status, 503)
+  unread.leave()
+  await until(() => used(rig) === 0)
+})
+
 t.test('requests that wait for a model look-up stay counted', async (t) => {
   const rig = await startRig(t, { config })
   rig.provider.answer = () => {}
   const calls = []
   for (let i = 0; i < 3; i++) {
-    calls.push(rig.open('anthropic/m', { ...saying(3 * MIB), max_tokens: null }))
+    calls.push(rig.open('anthropic/m', { ...saying(2.5 * MIB), max_tokens: null }))
     await until(() => calls[i].reply.status)
   }
   t.strictSame(

@@ -1,4 +1,6 @@
+import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
+import http from 'node:http'
 import { join } from 'node:path'
 import t from 'tap'
 import { listening } from '../support/cli.js'
@@ -23,6 +25,20 @@ t.test('a reload counts for new calls, and open ones go on', async (t) => {
   t.hasStrict(await rig.call('smart', {}, as('admin')), { type: 'completed' })
   held[0].end(chat.finish() + DONE)
   t.hasStrict(outcome(await call.done), { type: 'completed' })
+})
+
+t.test('a token that is revoked during an upload generates nothing', async (t) => {
+  const rig = await startRig(t, {
+    env: { LASTWORD_TOKEN: 'admin', A: 'a' },
+    config: { callers: { search: { token_env: 'A' } } },
+  })
+  const upload = http.request(`${rig.daemon.url}/v1/stream`, { method: 'POST', ...as('a') })
+  upload.write('{"model":"gemini/m",')
+  await until(() => rig.daemon.gateway.admission.openCalls === 1)
+  rig.file.callers = null
+  await rig.daemon.reload()
+  const [response] = await once(upload.end('"messages":[{"role":"user","content":"Hi"}]}'), 'response')
+  t.strictSame([response.statusCode, rig.provider.seen.length, rig.daemon.gateway.admission.openCalls], [401, 0, 0])
 })
 
 t.test('a bad file, or one that would switch access control off, changes nothing', async (t) => {
