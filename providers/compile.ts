@@ -25,6 +25,9 @@ const READERS: Record<ApiName, RequestReader> = {
 /** The name goes into logs, headers and URLs. */
 const MODEL_NAME = /^\P{C}{1,577}$/u
 
+/** OpenRouter's and Anthropic's own ways to fall back to other models. */
+const MODEL_LIST_FIELDS = ['models', 'fallbacks']
+
 export interface Destination {
   target: Target
   model: string
@@ -58,15 +61,17 @@ export class CallerRequest {
   #resolved: JsonBody | undefined
   #translated: Translated | undefined
 
-  constructor({ api, body, headers, path }: Incoming) {
+  constructor({ api, body, headers, path, maxValues }: Incoming) {
     this.#reader = READERS[api]
     this.#headers = headers
-    this.#body = JsonBody.ofRequest(body, this.#reader.places)
+    this.#body = JsonBody.ofRequest(body, this.#reader.places, maxValues)
     refuseAmbiguous(this.#body, 'model')
     this.summary = {
       model: checkModel(path ? path.model : this.#body.get('model')),
       stream: path ? path.stream : checkStream(this.#body.get('stream') ?? this.#reader.streamsByDefault ?? false),
       references: this.#reader.references?.find(this.#body) ?? [],
+      values: this.#body.values,
+      modelListField: modelListField(this.#body),
     }
   }
 
@@ -138,6 +143,12 @@ function refuseAmbiguous({ members }: JsonBody, name: string): void {
   const [first, second] = members.filter(({ key }) => readsAs(key, lowerCase))
   if (second) throw invalid(`${name} is given more than once`)
   if (first && first.key !== name) throw invalid(`${first.key} must be spelt ${name}`)
+}
+
+function modelListField(body: JsonBody): string | undefined {
+  const extra = body.source('extra')
+  const members = extra ? [...body.members, ...new JsonBody(extra).members] : body.members
+  return members.find(({ key }) => MODEL_LIST_FIELDS.includes(key))?.key
 }
 
 function checkModel(model: unknown): string {

@@ -131,8 +131,7 @@ export class Call implements AttemptListener {
 
   #noteAttempt(verdict: Verdict): void {
     const { upstream, model, attempts } = this.record
-    const { protocol } = this.#current.target.client.upstream
-    attempts.push({ upstream, protocol, model, startedAt: this.#attemptStartedAt, endedAt: performance.now(), verdict })
+    attempts.push({ upstream, model, startedAt: this.#attemptStartedAt, endedAt: performance.now(), verdict })
   }
 
   #conclude(outcome: AttemptOutcome): void {

@@ -37,6 +37,7 @@ export class HeldRequest {
     received: Received,
     private readonly compiler: Compiler,
   ) {
+    received.incoming.maxValues = compiler.budget.limit / BYTES_PER_VALUE
     this.#bytes = new RequestBytes(received)
   }
 
@@ -47,9 +48,6 @@ export class HeldRequest {
   async outline(): Promise<Outline> {
     this.#moveIfLarge(0)
     const outline = await this.#held().outline()
-    if (outline.values * BYTES_PER_VALUE > this.compiler.budget.limit) {
-      throw new Rejection('too_large', "The body has more JSON values than fit into lastword's limits.memory_mib")
-    }
     if (outline.values > MAX_MAIN_THREAD_VALUES) this.#moveIfLarge(Number.POSITIVE_INFINITY)
     return outline
   }

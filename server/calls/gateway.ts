@@ -68,6 +68,12 @@ export class Gateway implements Shared {
       if (this.kept.join(identity, lastEventId, subscriber)) return
       ticket.takePlace()
       const listed = setup.targetsFor(caller, outline.model, request.bareUpstream)
+      if (caller.models && outline.modelListField) {
+        throw new Rejection(
+          'forbidden',
+          `The caller "${caller.name}" is kept to its models, so it may not send ${outline.modelListField}`,
+        )
+      }
       if (outline.references.length > 0) {
         const { found, bytes } = this.items.find(caller.name, outline.references)
         ticket.checkSize(bodyBytes + bytes)

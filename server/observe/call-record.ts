@@ -1,9 +1,8 @@
-import type { ProtocolName, Verdict } from '../../providers/core/schema/events.js'
+import type { Verdict } from '../../providers/core/schema/events.js'
 
 /** One request to one upstream. Times are on the `performance.now` clock. */
 export interface AttemptRecord {
   upstream: string
-  protocol: ProtocolName
   model: string
   startedAt: number
   endedAt: number

@@ -47,7 +47,9 @@ export class UpstreamClient {
   }
 
   /** Rejects with a `Fault` whose text is redacted, or with the signal's reason. */
-  lookUp(model: string, signal: AbortSignal, connectMs?: number): Promise<ModelFacts> {
+  async lookUp(model: string, signal: AbortSignal, connectMs?: number): Promise<ModelFacts> {
+    // The time for connecting must not run while a key command waits for a login.
+    if (connectMs !== undefined) await this.credentials.get(signal)
     return this.#models.lookUp(model, signal, connectMs)
   }
 

@@ -64,6 +64,8 @@ t.test('a named caller is kept to its models and its share', async (t) => {
   const ask = (model, header = 'x-api-key') => rig.open(model, {}, { headers: { [header]: 'a' } })
   t.hasStrict(rejection(await ask(CHAT).done), { status: 403 })
   t.hasStrict(outcome(await ask('demo/hello', 'x-goog-api-key').done), { type: 'completed' })
+  const listing = rig.open('smart', { extra: { models: ['other'] } }, { headers: { 'x-api-key': 'a' } })
+  t.match(rejection(await listing.done), { status: 403, message: /may not send models/ })
   const held = holdReplies(rig.provider)
   ask('smart')
   await until(() => held.length === 1)

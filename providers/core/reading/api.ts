@@ -17,6 +17,8 @@ export interface Incoming {
   headers: Record<string, string>
   /** Gemini has these in its URL. */
   path?: { model: string; stream: boolean }
+  /** How many JSON values there is memory for. */
+  maxValues?: number
 }
 
 export interface Summary {
@@ -24,6 +26,10 @@ export interface Summary {
   stream: boolean
   /** The ids of the items of earlier translated replies that the request names. */
   references: string[]
+  /** How many JSON values the body has. */
+  values: number
+  /** A field in which the request lists further models for the provider to choose from, if it has one. */
+  modelListField: string | undefined
 }
 
 /** A caller's request, ready for one upstream. It is plain data. */

@@ -20,14 +20,15 @@ export type Changes = Record<string, Buffer | string | undefined>
 /** A JSON object that has been checked, and can be read and changed in pieces without being parsed. */
 export class JsonBody {
   readonly members: readonly Child[]
+  readonly values: number
   readonly #cuts: readonly Span[]
   readonly #cutsNumbers: boolean
 
   /** Throws a `Rejection` for anything but a JSON object in UTF-8 within the limits. A BOM is dropped. */
-  static ofRequest(bytes: Buffer, places?: Places): JsonBody {
+  static ofRequest(bytes: Buffer, places?: Places, maxValues?: number): JsonBody {
     if (!isUtf8(bytes)) throw invalid(`The body is not UTF-8 text${encodingHint(bytes)}`)
     const text = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes
-    const body = new JsonBody(text, places)
+    const body = new JsonBody(text, places, maxValues)
     if (text.find((byte) => byte > 0x20) !== OPEN_OBJECT) throw invalid('The body must be an object')
     return body
   }
@@ -35,9 +36,11 @@ export class JsonBody {
   constructor(
     readonly bytes: Buffer,
     private readonly places?: Places,
+    maxValues?: number,
   ) {
-    const scan = scanJson(bytes, places)
+    const scan = scanJson(bytes, places, maxValues)
     this.members = scan.children
+    this.values = scan.values
     this.#cuts = scan.cuts
     this.#cutsNumbers = scan.cutsNumbers
   }

@@ -1,4 +1,4 @@
-import { invalid, type Rejection } from '../rejection.js'
+import { invalid, Rejection } from '../rejection.js'
 import type { Places } from './places.js'
 
 const MAX_DEPTH = 200
@@ -50,14 +50,17 @@ export interface Scan {
   cuts: Span[]
   /** Whether any of them is a number. */
   cutsNumbers: boolean
+  /** How many values it has, at any depth. */
+  values: number
 }
 
 /** Checks, without building it, that `bytes` is one JSON value within the limits. Throws a `Rejection`. */
-export function scanJson(bytes: Buffer, places?: Places): Scan {
+export function scanJson(bytes: Buffer, places?: Places, maxValues = Number.MAX_SAFE_INTEGER): Scan {
   const scanner = new Scanner(bytes)
   const end = scanner.skipSpace(scanner.value(scanner.skipSpace(0), 0, places))
   if (end < bytes.length) throw scanner.expected('the end', end)
-  return scanner
+  if (scanner.values <= maxValues) return scanner
+  throw new Rejection('too_large', "The body has more JSON values than fit into lastword's limits.memory_mib")
 }
 
 /** Each method takes the offset at which something starts, and returns the offset after it. */
@@ -65,6 +68,7 @@ class Scanner implements Scan {
   readonly children: Child[] = []
   readonly cuts: Span[] = []
   cutsNumbers = false
+  values = 0
   readonly #bytes: Buffer
   readonly #view: DataView
   #width = 0
@@ -79,6 +83,7 @@ class Scanner implements Scan {
 
   value(start: number, depth: number, places: Places | undefined): number {
     const first = this.#byte(start)
+    this.values++
     if (first === QUOTE) {
       const end = this.#string(start)
       if (places?.isText && end - start > '""'.length && !this.#hasLoneSurrogate) this.cuts.push({ start, end })
