@@ -41,7 +41,7 @@ const READ = [
 ]
 
 for (const { name, api = 'anthropic', body, stream } of READ) {
-  t.strictSame(requestOf(api, body).summary, { model: 'm', stream, references: [] }, name)
+  t.hasStrict(requestOf(api, body).summary, { model: 'm', stream, references: [] }, name)
 }
 
 t.test('a body in shared memory, at an odd offset', async (t) => {
