@@ -51,7 +51,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     const options = { origin: url.origin, path: pathUnder(url, endpoint), method: body ? 'POST' : 'GET', headers, body }
     this.#connection = this.pool.take(url)
     this.#connection.dispatcher.dispatch(
-      body && body.length > LARGE_BODY_BYTES ? withReleasableBody(options, [body]) : options,
+      body && body.length > LARGE_BODY_BYTES ? withReleasableBody(options, body) : options,
       this,
     )
   }
@@ -175,8 +175,10 @@ export class Exchange implements Dispatcher.DispatchHandler {
 }
 
 /** Gives the body as an iterator, so that it can be freed once sent. undici would keep a buffer until the reply ends. */
-function withReleasableBody(options: Dispatcher.DispatchOptions, chunks: [Buffer]): Dispatcher.DispatchOptions {
-  const headers = { ...options.headers, 'content-length': String(chunks[0].length) }
+function withReleasableBody(options: Dispatcher.DispatchOptions, whole: Buffer): Dispatcher.DispatchOptions {
+  const headers = { ...options.headers, 'content-length': String(whole.length) }
+  // The last byte goes alone. undici closes a connection whose reply ends while it waits for a large write to drain.
+  const chunks = [whole.subarray(0, -1), whole.subarray(-1)]
   const body = { [Symbol.iterator]: () => chunks.splice(0).values() }
   // undici takes any iterable, although its type does not say so.
   return { ...options, headers, body } as unknown as Dispatcher.DispatchOptions
