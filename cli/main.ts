@@ -43,6 +43,7 @@ program
   .addOption(configOption())
   .addOption(captureOption())
   .option('--log <file>', "append the daemon's log to a file")
+  .option('--keep-env <name>', 'let the command have this variable, though it holds a key; may be repeated', collect)
   .passThroughOptions()
   .addHelpText(
     'after',
@@ -143,6 +144,10 @@ program
 
 function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value]
 }
 
 function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {

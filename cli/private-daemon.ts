@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import pino, { type DestinationStream, type Level, type Logger } from 'pino'
 import { DEFAULTS } from '../config/defaults.js'
+import { SetupError } from '../config/error.js'
 import { type Flags, loadSettings, type Settings } from '../config/settings.js'
 import { type Daemon, startDaemon } from '../server/daemon.js'
 
@@ -16,7 +17,9 @@ export async function startPrivateDaemon(
   destination: DestinationStream,
 ): Promise<{ daemon: Daemon; log: Logger }> {
   const log = pino({ level, base: null, formatters: { level: (label) => ({ level: label }) } }, destination)
-  const daemon = await startDaemon(settings, log, { env: process.env })
+  const reload = (): Promise<Settings> =>
+    Promise.reject(new SetupError('a private daemon keeps its settings until its command ends'))
+  const daemon = await startDaemon(settings, log, { reload, env: process.env })
   if (settings.capture) console.error(`Capturing to ${settings.capture}, which holds prompts and answers in full.`)
   return { daemon, log }
 }

@@ -18,6 +18,8 @@ export interface Agent {
   /** A variable that is `undefined` here is removed. */
   variables(gateway: Gateway): Environment
   flags?(gateway: Gateway): string[]
+  /** Where the flags go among the agent's own arguments, if not first. */
+  flagsAt?(args: string[]): number
 }
 
 const AGENTS: Agent[] = [
@@ -42,6 +44,12 @@ const AGENTS: Agent[] = [
         `model_providers.lastword={name="lastword",base_url="${url}/v1",env_key="LASTWORD_TOKEN",wire_api="responses"}`,
         ...(model ? [`model=${JSON.stringify(model)}`] : []),
       ].flatMap((setting) => ['-c', setting]),
+    // A subcommand's `-c` flags replace all earlier ones, so ours go beside the user's last.
+    flagsAt: (args) => {
+      const options = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
+      const last = options.findLastIndex((word) => /^(-c|--config(=|$))/.test(word))
+      return Math.max(last, 0)
+    },
   },
   {
     names: ['gemini', 'gemini-cli'],
@@ -56,10 +64,15 @@ const AGENTS: Agent[] = [
 
 /** Programs whose first operand is the real command, as in `npx @openai/codex@latest`. */
 const LAUNCHERS = ['npx', 'pnpx', 'bunx', 'node']
+/** The launchers' options whose value is no operand. */
+const OPTIONS_WITH_VALUE = ['-p', '--package', '-r', '--require', '--import', '--env-file']
 
-/** The agent that a command line starts, and the index at which the agent's own arguments begin. */
-export function findAgent(command: string[]): { agent: Agent | undefined; argumentsAt: number } {
+/** The agent that a command line starts, and the index at which its flags go. */
+export function findAgent(command: string[]): { agent: Agent | undefined; flagsAt: number } {
   const nameAt = (index: number): string => parse((command[index] ?? '').replace(/(?<=\w)@[^/]*$/, '')).name
-  const at = LAUNCHERS.includes(nameAt(0)) ? command.findIndex((word, i) => i > 0 && !word.startsWith('-')) : 0
-  return { agent: AGENTS.find(({ names }) => names.includes(nameAt(at))), argumentsAt: at + 1 }
+  const isOperand = (word: string, index: number): boolean =>
+    index > 0 && !word.startsWith('-') && !OPTIONS_WITH_VALUE.includes(command[index - 1] ?? '')
+  const at = LAUNCHERS.includes(nameAt(0)) ? command.findIndex(isOperand) : 0
+  const agent = AGENTS.find(({ names }) => names.includes(nameAt(at)))
+  return { agent, flagsAt: at + 1 + (agent?.flagsAt?.(command.slice(at + 1)) ?? 0) }
 }

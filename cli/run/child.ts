@@ -6,7 +6,8 @@ import { printable } from '../terminal.js'
 
 /** A terminal sends these to the command too, and many programs take a second Ctrl-C as an order to stop at once. */
 const KEYBOARD_SIGNALS = ['SIGINT', 'SIGQUIT'] as const
-const OTHER_SIGNALS = ['SIGTERM', 'SIGHUP', 'SIGUSR2'] as const
+/** Left to Node, SIGUSR1 would open a debugger's port on the process that holds the keys. */
+const OTHER_SIGNALS = ['SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const
 
 /** Runs a command on our own standard streams, passes signals on to it, and resolves with its exit code as a shell would. */
 export function runChild([file = '', ...args]: string[], env: Environment): Promise<{ code: number; ran: boolean }> {

@@ -1,7 +1,5 @@
 import { DEFAULTS } from '../../config/defaults.js'
 import type { Environment } from '../../config/secret.js'
-import type { Upstream } from '../../config/upstreams.js'
-import { DIALECTS } from '../../providers/dialects.js'
 import { URL_VARIABLE } from '../daemon-client.js'
 import type { Agent, Gateway } from './agents.js'
 
@@ -17,38 +15,10 @@ export const SDKS = [
   { dialect: 'gemini', keyVariable: 'GEMINI_API_KEY', urlVariables: ['GOOGLE_GEMINI_BASE_URL'], path: '' },
 ]
 
-/** Keys that clients read and lastword does not, and switches that would lead a client past the gateway. */
-const BYPASSES = [
-  'ANTHROPIC_AUTH_TOKEN',
-  'CLAUDE_CODE_OAUTH_TOKEN',
-  'CLAUDE_CODE_USE_BEDROCK',
-  'CLAUDE_CODE_USE_FOUNDRY',
-  'CLAUDE_CODE_USE_VERTEX',
-  'CODEX_API_KEY',
-  'GOOGLE_API_KEY',
-  'GOOGLE_GENERATIVE_AI_API_KEY',
-  'GOOGLE_GENAI_USE_GCA',
-  'GOOGLE_GENAI_USE_VERTEXAI',
-]
-
-/** A cloud's credentials serve other tools too, so they leave only if an upstream uses them. */
-const CLOUD_CREDENTIALS: Partial<Record<Upstream['auth']['kind'], string[]>> = {
-  aws: ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN'],
-  google: ['GOOGLE_APPLICATION_CREDENTIALS'],
-}
-
-/** A local server's made-up key may be a common word, which other variables hold for other reasons. */
-const MIN_KEY_LENGTH = 16
-
-/** The command's environment: ours without the real keys, and with the SDKs pointed at the gateway. */
-export function childEnvironment(
-  own: Environment,
-  upstreams: Upstream[],
-  gateway: Gateway,
-  agent: Agent | undefined,
-): Environment {
+/** The command's environment: `own`, with the SDKs pointed at the gateway. */
+export function childEnvironment(own: Environment, gateway: Gateway, agent: Agent | undefined): Environment {
   return {
-    ...withoutKeys(own, upstreams),
+    ...own,
     ...Object.fromEntries(
       SDKS.flatMap(({ urlVariables, path }) => urlVariables.map((name) => [name, gateway.url + path])),
     ),
@@ -58,24 +28,6 @@ export function childEnvironment(
     ...proxyExemption(own),
     ...agent?.variables(gateway),
   }
-}
-
-/** Leaves out the variables that hold keys, and any other that holds a copy of one. */
-function withoutKeys(own: Environment, upstreams: Upstream[]): Environment {
-  const names = new Set([
-    DEFAULTS.tokenVariable,
-    ...BYPASSES,
-    ...Object.values(DIALECTS).flatMap((dialect) => dialect.keyVariable ?? []),
-    ...upstreams.flatMap(keyVariablesOf),
-  ])
-  const keys = [...names].map((name) => own[name]?.trim() ?? '').filter((key) => key.length >= MIN_KEY_LENGTH)
-  const isSafe = (name: string, value = ''): boolean => !names.has(name) && !keys.some((key) => value.includes(key))
-  return Object.fromEntries(Object.entries(own).filter(([name, value]) => isSafe(name, value)))
-}
-
-function keyVariablesOf({ auth }: Upstream): string[] {
-  if (auth.kind === 'key' && 'value' in auth.key) return [auth.key.source.replace(/^\$/, '')]
-  return CLOUD_CREDENTIALS[auth.kind] ?? []
 }
 
 /** A proxy cannot reach this machine's loopback, and must not see the prompts. Clients differ in the case that they read. */

@@ -2,7 +2,8 @@ import { once } from 'node:events'
 import { createWriteStream, type WriteStream } from 'node:fs'
 import { messageOf, SetupError } from '../../config/error.js'
 import { targetsOf } from '../../config/models.js'
-import type { Flags, Settings } from '../../config/settings.js'
+import { configPath, type Flags, type Settings } from '../../config/settings.js'
+import { DIALECTS } from '../../providers/dialects.js'
 import { exitProcess } from '../exit-process.js'
 import { privateSettings, startPrivateDaemon } from '../private-daemon.js'
 import { printable } from '../terminal.js'
@@ -10,19 +11,24 @@ import { type Agent, findAgent } from './agents.js'
 import { withOwnBaseUrls } from './base-urls.js'
 import { runChild } from './child.js'
 import { childEnvironment } from './environment.js'
+import { withoutSecrets } from './secrets.js'
 import { Tally } from './tally.js'
 
 export interface RunFlags extends Flags {
   model?: string
   log?: string
+  keepEnv?: string[]
 }
 
 export async function run(command: string[], flags: RunFlags): Promise<void> {
   if (command[0] === '') throw new SetupError('the command is empty')
-  const { agent, argumentsAt } = findAgent(command)
+  const { agent, flagsAt } = findAgent(command)
   const { settings, token } = await privateSettings(flags)
   const upstreams = withOwnBaseUrls(settings.upstreams, process.env)
   const models = flags.model === undefined ? settings.models : everyNameTo(flags.model, settings, agent)
+  const configFile = configPath(flags, process.env)
+  const env = await withoutSecrets(process.env, [...upstreams.values()], configFile, flags.keepEnv ?? [])
+  if (agent && models.length === 0 && !upstreams.has(agent.upstream)) warnOfMissingKey(agent)
 
   // The command owns the screen, so the log goes to a file or nowhere.
   const logFile = flags.log === undefined ? undefined : await openLog(flags.log)
@@ -35,8 +41,8 @@ export async function run(command: string[], flags: RunFlags): Promise<void> {
 
   const gateway = { url: daemon.url, token, model: flags.model }
   const { code, ran } = await runChild(
-    command.toSpliced(argumentsAt, 0, ...(agent?.flags?.(gateway) ?? [])),
-    childEnvironment(process.env, [...upstreams.values()], gateway, agent),
+    command.toSpliced(flagsAt, 0, ...(agent?.flags?.(gateway) ?? [])),
+    childEnvironment(env, gateway, agent),
   )
   process.exitCode = code
   await daemon.interrupt()
@@ -51,6 +57,12 @@ function everyNameTo(model: string, settings: Settings, agent: Agent | undefined
   } catch (error) {
     throw new SetupError(`--model: ${messageOf(error)}`)
   }
+}
+
+/** An agent may show the refusal as a fault of its model. It still starts, since it may name another upstream's. */
+function warnOfMissingKey({ names: [name], upstream }: Agent): void {
+  const advice = `Set ${DIALECTS[upstream]?.keyVariable}, or pass --model`
+  console.error(`lastword: there is no upstream "${upstream}", so ${name}'s own models will be refused. ${advice}`)
 }
 
 async function openLog(path: string): Promise<WriteStream> {

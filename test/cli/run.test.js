@@ -68,6 +68,50 @@ t.test('no real key reaches the command', async (t) => {
   t.hasStrict(env, { USER: 'ollama', OPENAI_API_KEY: env.LASTWORD_TOKEN, NO_PROXY: 'corp.example,127.0.0.1' })
 })
 
+t.test("the config file's tokens and inline credentials leave too, and labels stay", async (t) => {
+  const keyFile = join(scratch(t), 'key')
+  writeFileSync(keyFile, `${REAL_KEY}-file\n`)
+  const { cwd } = await project(t, {
+    token_env: 'TEAM',
+    callers: { ops: { token_env: 'OPS' }, absent: { token_env: 'UNSET' } },
+    upstream: {
+      base_url: `http://127.0.0.1:1/v1?key=${REAL_KEY}-query`,
+      api_key_file: keyFile,
+      headers: { 'Proxy-Auth': `Bearer ${REAL_KEY}-header`, 'x-project': 'search-infrastructure' },
+    },
+  })
+  const copies = Object.fromEntries(['file', 'query', 'header'].map((name) => [name, `${REAL_KEY}-${name}`]))
+  const own = { ...copies, TEAM: 'short', OPS: `${REAL_KEY}-ops`, PWD: '/src/search-infrastructure' }
+  const { env } = await seenBy(t, 'app', { cwd, env: own })
+  t.strictSame(
+    Object.keys(own).filter((name) => name in env),
+    ['PWD'],
+  )
+})
+
+t.test('AWS credentials leave only if an upstream uses them, and --keep-env keeps them', async (t) => {
+  const env = { AWS_ACCESS_KEY_ID: 'id', AWS_SECRET_ACCESS_KEY: REAL_KEY, AWS_EC2_METADATA_DISABLED: 'true' }
+  const upstream = { protocol: null, dialect: 'bedrock', auth: 'aws', region: 'us-east-1' }
+  const { cwd } = await project(t, { upstream })
+  t.hasStrict((await seenBy(t, 'app', { env })).env, env)
+  t.notMatch(JSON.stringify((await seenBy(t, 'app', { cwd, env })).env), /AWS_\w*KEY/)
+  const flags = ['--keep-env', 'AWS_ACCESS_KEY_ID', '--keep-env', 'AWS_SECRET_ACCESS_KEY']
+  t.hasStrict((await seenBy(t, 'app', { cwd, env, flags })).env, env)
+})
+
+t.test('an agent whose provider has no key is warned of before it starts', async (t) => {
+  const program = join(scratch(t), 'claude.js')
+  writeFileSync(program, "console.error('started')")
+  const run = (...flags) => lastword(t, ['run', ...flags, '--', process.execPath, program]).done
+  t.match((await run()).stderr, /^lastword: .*Set ANTHROPIC_API_KEY, or pass --model\nstarted/)
+  t.match((await run('--model', 'demo/hello')).stderr, /^started/)
+})
+
+t.test('the private daemon does not pretend to reload', async (t) => {
+  const run = await lastword(t, ['run', '--', process.execPath, MAIN, 'reload']).done
+  t.match(run, { code: 1, stdout: /^$/, stderr: /Nothing was changed: a private daemon/ })
+})
+
 t.test("a key stays with the base URL that the user's SDK had for it", async (t) => {
   const [proxy, other] = ['http://127.0.0.1:1', 'http://127.0.0.1:2']
   const env = {
@@ -98,15 +142,18 @@ t.test('each agent gets what it needs', async (t) => {
   t.hasStrict((await seenBy(t, 'gemini', { flags })).env, { GEMINI_MODEL: flags[1] })
 })
 
-t.test('an agent is known by its command or its package', async (t) => {
-  for (const { command, name, argumentsAt } of [
-    { command: ['/usr/local/bin/codex', 'exec'], name: 'codex', argumentsAt: 1 },
-    { command: ['claude.exe'], name: 'claude', argumentsAt: 1 },
-    { command: ['npx', '-y', '@google/gemini-cli@0.72.0', '-p'], name: 'gemini', argumentsAt: 3 },
-    { command: ['grep', 'codex'], name: undefined, argumentsAt: 1 },
+t.test('an agent is known by its command or its package, and its flags go where they count', async (t) => {
+  for (const { command, name, flagsAt } of [
+    { command: ['/usr/local/bin/codex', 'exec'], name: 'codex', flagsAt: 1 },
+    { command: ['claude.exe'], name: 'claude', flagsAt: 1 },
+    { command: ['npx', '-y', '@google/gemini-cli@0.72.0', '-p'], name: 'gemini', flagsAt: 3 },
+    { command: ['npx', '-p', '@openai/codex', 'codex', 'exec'], name: 'codex', flagsAt: 4 },
+    { command: ['codex', '-c', 'a=1', 'exec', '--config=b=2', 'Hi'], name: 'codex', flagsAt: 4 },
+    { command: ['codex', 'exec', '-c', 'a=1', '--', '-c'], name: 'codex', flagsAt: 2 },
+    { command: ['grep', 'codex'], name: undefined, flagsAt: 1 },
   ]) {
     const found = findAgent(command)
-    t.strictSame([found.agent?.names[0], found.argumentsAt], [name, argumentsAt], command.join(' '))
+    t.strictSame([found.agent?.names[0], found.flagsAt], [name, flagsAt], command.join(' '))
   }
 })
 
@@ -115,6 +162,7 @@ t.test('signals and the exit code are passed on', async (t) => {
   for (const { signal, source, code } of [
     { signal: 'SIGTERM', source: waits, code: 143 },
     { signal: 'SIGHUP', source: waits, code: 129 },
+    { signal: 'SIGUSR1', source: `process.on('SIGUSR1', () => process.exit(6)); ${waits}`, code: 6 },
     { signal: 'SIGINT', source: `process.on('SIGINT', () => process.exit(5)); ${waits}`, code: 5 },
   ]) {
     const run = lastword(t, ['run', '--', ...node(source)])
