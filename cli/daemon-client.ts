@@ -21,7 +21,7 @@ export class NoResponse extends SetupError {
   readonly code: string | undefined
 
   constructor(url: string, error: NodeJS.ErrnoException, hadConnected: boolean) {
-    const advice = hadConnected ? '' : `. Start one with "lastword serve", or set ${URL_VARIABLE}`
+    const advice = hadConnected ? '' : `. Start one with "lastword serve", or check --url and ${URL_VARIABLE}`
     super(`no daemon answers at ${url} (${error.code ?? error.message})${advice}`)
     this.hadConnected = hadConnected
     this.code = error.code
@@ -95,7 +95,8 @@ async function readJson(response: IncomingMessage): Promise<unknown> {
 /** Takes `host:port` or a URL, also one that was copied from an SDK's settings with its `/v1`. */
 function baseUrlOf(address: string): string {
   const url = URL.parse(address.includes('://') ? address : `http://${address}`)
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
+  // A port alone would pass for an IP address, and the token would be sent there.
+  if (!url || /^\d+$/.test(address) || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
     const forms = `host:port or a URL such as http://${DEFAULTS.host}:${DEFAULTS.port}, with no user name or query`
     throw new SetupError(`--url and ${URL_VARIABLE} take ${forms}`)
   }

@@ -81,6 +81,8 @@ def finish(code, line):
     sys.exit(code)
 
 
+# A delta may end in half a character, and a console may lack some.
+sys.stdout.reconfigure(errors="replace")
 model = sys.argv[1] if len(sys.argv) > 1 else "demo/hello"
 prompt = sys.argv[2] if len(sys.argv) > 2 else "Hi"
 verdict = call({"model": model, "messages": [{"role": "user", "content": prompt}]})

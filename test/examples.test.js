@@ -73,6 +73,9 @@ for (const [name, { command, needs, rejoins }] of Object.entries(CLIENTS)) {
     check(t, rejoined, { name: 'two lost connections', code: 0, stdout: HELLO, stderr: /^completed: stop$/m })
     t.strictSame([proxy.connections, rig.provider.seen.length], [3, 1], 'the answer is generated once')
 
+    rig.provider.answer = sends(chat.text('\ud83d') + chat.text('\ude00') + chat.text('!', 'stop'), 'end')
+    t.equal((await run(command, 'openai-chat/m', rig.daemon.url)).code, 0, 'a character split between deltas')
+
     rig.provider.answer = sends(chat.text('Hi'), 'hang')
     const pressCtrlC = (child) => child.stdout.once('data', () => child.kill('SIGINT'))
     t.equal((await run(command, 'openai-chat/m', rig.daemon.url, pressCtrlC)).code, 130)

@@ -1,3 +1,4 @@
+import { fstatSync } from 'node:fs'
 import { styleText } from 'node:util'
 import type { Event, Verdict } from '../../providers/core/schema/events.js'
 import { jsonLine, printable } from '../terminal.js'
@@ -19,6 +20,7 @@ export class Screen {
   readonly #ticker = stderr.isTTY ? setInterval(() => this.#tick(), TICK_MS) : undefined
   /** The stream that has left a line unfinished on the terminal. */
   #midLine: NodeJS.WriteStream | undefined
+  readonly #sharesFile = fstatSync(stdout.fd).ino === fstatSync(stderr.fd).ino
   #waiting = false
   #held: { stream: NodeJS.WriteStream; half: string } | undefined
 
@@ -75,8 +77,8 @@ export class Screen {
     this.#eraseIndicator()
     if (this.#midLine !== stream) this.#endLine()
     stream.write(shown)
-    // A piped answer may reach the terminal too, as through `tee`.
-    const mayShow = stream === stderr || stream.isTTY || stderr.isTTY
+    // A piped answer may reach the terminal too, as through `tee`, and `2>&1` puts both streams in one file.
+    const mayShow = stream === stderr || stream.isTTY || stderr.isTTY || this.#sharesFile
     this.#midLine = mayShow && !text.endsWith('\n') ? stream : undefined
   }
 

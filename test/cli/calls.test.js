@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import t from 'tap'
+import { DaemonClient } from '#built/cli/daemon-client'
 import { jsonLines, lastword, listening, project } from '../support/cli.js'
 import { chat } from '../support/frames.js'
 import { HI, listen, outcome, send, sends, startRig, until } from '../support/rig.js'
@@ -51,6 +52,10 @@ t.test('a command that cannot use the daemon says why', async (t) => {
       stderr,
     })
   }
+})
+
+t.test('a port alone is not taken for an IP address', async (t) => {
+  t.throws(() => new DaemonClient('5278'), /take host:port/)
 })
 
 t.test('reload applies a good file, names what needs a restart, and reports a bad file', async (t) => {

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import t from 'tap'
 import { cuttingProxy, jsonLines, lastword, listening, MAIN, project } from '../support/cli.js'
 import { chat } from '../support/frames.js'
-import { sends, startRig, until } from '../support/rig.js'
+import { scratch, sends, startRig, until } from '../support/rig.js'
 
 t.jobs = 2
 
@@ -59,6 +59,11 @@ t.test('chat cancels on Ctrl-C and on a closed pipe, and knows a lost daemon', a
     execFileSync('sh', ['-c', `(${piped}) 2>&1`], { cwd, env: { PATH: process.env.PATH } }).toString(),
     'Hello 141\n',
   )
+})
+
+t.test('the verdict has a line of its own when both streams go to one place', async (t) => {
+  const command = `"${process.execPath}" "${MAIN}" chat demo/hello Hi 2>&1`
+  t.match(execFileSync('sh', ['-c', command], { cwd: scratch(t), env: {} }).toString(), /is whole\.\ncompleted/)
 })
 
 t.test('chat takes a name from the config file, and shows a failover', async (t) => {

@@ -99,6 +99,17 @@ t.test('a model name that is HTML stays text, and a long one fits a phone', NEED
   t.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360)
 })
 
+t.test('a long name leaves every total in view on a phone', NEEDS_BROWSER, async (t) => {
+  const rig = await startRig(t)
+  await rig.call('demo-responses/cut')
+  const page = await visit(t, rig, { viewport: { width: 375, height: 700 } })
+  await rowsOf(page, 'verdicts', 1)
+  t.equal(
+    await page.locator('#verdicts').evaluate(({ parentElement: panel }) => panel.scrollWidth - panel.clientWidth),
+    0,
+  )
+})
+
 t.test('it asks for the token, and forgets it', NEEDS_BROWSER, async (t) => {
   const rig = await startRig(t, { env: { LASTWORD_TOKEN: 'secret' } })
   await rig.call('demo/hello', {}, { headers: { authorization: 'Bearer secret' } })

@@ -31,11 +31,11 @@ const REASONS: Record<string, string> = {
 /** Fills the dialog with one call, in plain words. */
 export function showDetail(call: CallSummary): void {
   setText(byId('detail-title'), target(call))
-  const standing = call.reason
+  const summary = call.reason
     ? (REASONS[call.reason] ?? call.reason)
     : `Silent for ${duration(call.silent_ms)}: ${progress(call)}. lastword waits until the call ends or is cancelled.`
   setChildren(byId('detail-body'), [
-    element('p', 'standing', verdictBadge(call), standing),
+    element('p', 'summary', verdictBadge(call), summary),
     ...section('Could a retry bill twice?', [billing(call)]),
     ...section('The three boundaries', [frame(call), terminal(call), body(call)]),
     ...section('Failovers', call.failovers.map(failover)),
