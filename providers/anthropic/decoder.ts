@@ -7,7 +7,7 @@ import { type FinishWords, type StreamFacts, sumOfTokens, tokens } from '../core
 import { violation } from '../core/fault.js'
 import { dig, isObject, type JsonObject } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
-import { type Block, openBlock } from './block.js'
+import { type Block, openBlock } from './decoder-blocks.js'
 
 const FINISHES: FinishWords = { finished: ['end_turn', 'stop_sequence'], calling: ['tool_use'] }
 const TYPED_EVENTS = /^(message|content_block)_/

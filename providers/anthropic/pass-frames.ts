@@ -1,7 +1,7 @@
 import type { JudgedFrame } from '../core/decoding/decoding.js'
 import { type FrameEditor, framePieces, type ShortStop } from '../core/encoding/encoder.js'
+import { entriesOf, fieldsOf, frameFields, madeFrame, updatesOf } from '../core/encoding/json-editing.js'
 import type { Piece } from '../core/encoding/reply.js'
-import { entriesOf, fieldsOf, frameFields, madeFrame, updatesOf } from '../core/encoding/source-json.js'
 import { dig, type JsonObject } from '../core/json.js'
 import { shortStopFields } from './stop-reasons.js'
 

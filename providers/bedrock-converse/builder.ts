@@ -19,8 +19,8 @@ import type { RequestTool } from '../core/building/prompt-request.js'
 import { closedSchema, objectRoot } from '../core/building/schemas.js'
 import { splitSystem } from '../core/building/system.js'
 import type { ModelFacts } from '../core/protocol.js'
+import { cachePoint, type MessageRules, messagesOf } from './builder-messages.js'
 import { type Family, familyOf } from './families.js'
-import { cachePoint, type MessageRules, messagesOf } from './messages.js'
 import type { Body, Wire } from './wire.js'
 
 type Settings = Pick<Body, 'inferenceConfig' | 'additionalModelRequestFields'>

@@ -6,7 +6,7 @@ import { type FinishWords, type StreamFacts, sumOfTokens, tokens } from '../core
 import { violation } from '../core/fault.js'
 import { dig, type JsonObject } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
-import { type Block, openBlock, takeDelta } from './block.js'
+import { type Block, openBlock, takeDelta } from './decoder-blocks.js'
 
 const FINISHES: FinishWords = { finished: ['end_turn', 'stop_sequence'], calling: ['tool_use'] }
 const EVENTS = /^(message(Start|Stop)|contentBlock(Start|Delta|Stop)|metadata)$/

@@ -1,7 +1,7 @@
 import type { JudgedFrame } from '../core/decoding/decoding.js'
 import { StreamedText } from '../core/decoding/streamed-text.js'
 import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
-import { entriesOf, fieldsOf, frameFields, parsed, updatable, updatesOf } from '../core/encoding/source-json.js'
+import { entriesOf, fieldsOf, frameFields, parsed, updatable, updatesOf } from '../core/encoding/json-editing.js'
 import type { JsonObject } from '../core/json.js'
 import type { MemoryAccount } from '../core/memory.js'
 import { candidateOf, partsOf } from './pass-frames.js'

@@ -8,7 +8,7 @@ import { violation } from '../core/fault.js'
 import { dig, isObject, type JsonObject } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
 import type { Quirks } from '../core/schema/quirks.js'
-import { DeltaDecoder } from './delta-decoder.js'
+import { DeltaDecoder } from './decoder-deltas.js'
 
 const FINISHES: FinishWords = { finished: ['stop'], calling: ['tool_calls'] }
 const ERROR_FINISH = /^(network_)?error$/i

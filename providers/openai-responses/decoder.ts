@@ -19,8 +19,8 @@ import { violation } from '../core/fault.js'
 import { dig, isObject, type JsonObject } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
 import { isClientCall } from './client-calls.js'
-import { CHANNELS, type Channel } from './item.js'
-import { OutputItems } from './output-items.js'
+import { CHANNELS, type Channel } from './decoder-item.js'
+import { OutputItems } from './decoder-output.js'
 
 interface TextEvent {
   channel: Channel

@@ -5,7 +5,7 @@ import type { StreamFacts } from '../core/decoding/stream-facts.js'
 import { violation } from '../core/fault.js'
 import { dig, isObject, type JsonObject } from '../core/json.js'
 import type { Part } from '../core/schema/messages.js'
-import { ToolCalls } from './tool-calls.js'
+import { ToolCalls } from './decoder-calls.js'
 
 const DETAIL_TEXT = new Map<unknown, string>([
   ['reasoning.text', 'text'],

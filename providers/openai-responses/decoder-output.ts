@@ -1,9 +1,9 @@
 import { index, optionalString, string, type Typed } from '../core/decoding/shape.js'
 import { violation } from '../core/fault.js'
 import { dig, type JsonObject } from '../core/json.js'
-import { StreamedCallItem, WholeItem } from './call-items.js'
-import type { Item, ResponseState } from './item.js'
-import { MessageItem, ReasoningItem } from './text-items.js'
+import { StreamedCallItem, WholeItem } from './decoder-calls.js'
+import type { Item, ResponseState } from './decoder-item.js'
+import { MessageItem, ReasoningItem } from './decoder-texts.js'
 
 const ITEM_BYTES = 512
 

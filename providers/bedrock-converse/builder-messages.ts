@@ -12,9 +12,9 @@ import {
   type Turn,
   textOf,
 } from '../core/building/turns.js'
+import { MediaBlocks } from './builder-media.js'
+import { replayedBlock, withoutUnanswered } from './builder-replay.js'
 import type { Family } from './families.js'
-import { MediaBlocks } from './media.js'
-import { replayedBlock, withoutUnanswered } from './replay.js'
 import type { Block } from './wire.js'
 
 // Bedrock refuses blank text, so these stand where it demands a block and the caller has none.
