@@ -7,7 +7,6 @@ import {
   type Input,
   mediaOf,
   type Output,
-  PLACEHOLDER_SIGNATURE,
   type ToolCall,
   type ToolResult,
   type Turn,
@@ -15,6 +14,7 @@ import {
 } from '../core/building/turns.js'
 import type { JsonObject } from '../core/json.js'
 import { mapDefined } from '../core/lists.js'
+import { PLACEHOLDER_SIGNATURE } from './signature.js'
 import { generationOf } from './thinking.js'
 
 type Part = WithSlices<SdkPart>

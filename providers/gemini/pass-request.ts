@@ -1,10 +1,10 @@
-import { PLACEHOLDER_SIGNATURE } from '../core/building/turns.js'
 import { CARRIER_MARK, isOurs } from '../core/encoding/replay.js'
 import { dig } from '../core/json.js'
 import type { Passing } from '../core/reading/api.js'
 import { type Changes, JsonBody } from '../core/reading/json-body.js'
 import { changeMarked, isEmptyList } from '../core/reading/json-list.js'
 import { invalid } from '../core/rejection.js'
+import { PLACEHOLDER_SIGNATURE } from './signature.js'
 
 const CONFIG_KEYS = ['generationConfig', 'generation_config']
 const SIGNATURE_KEYS = ['thoughtSignature', 'thought_signature']

@@ -15,12 +15,12 @@ import {
   type Input,
   mediaOf,
   type Output,
-  PLACEHOLDER_SIGNATURE,
   type ToolResult,
   type Turn,
   textOf,
 } from '../core/building/turns.js'
 import { dig, type JsonObject } from '../core/json.js'
+import { PLACEHOLDER_SIGNATURE } from '../gemini/signature.js'
 
 type Message = WithSlices<ChatCompletionMessageParam>
 type ContentPart = WithSlices<ChatCompletionContentPart>

@@ -1,7 +1,6 @@
 import type { ChatCompletionCreateParamsStreaming } from 'openai/resources/chat/completions'
 import { type CacheMarks, cacheControl, cacheMarks } from '../core/building/cache-marks.js'
 import { effortOnly } from '../core/building/effort.js'
-import { fitCacheKey, fitToModel, functionOf, isReasoningModel, schemaFormat } from '../core/building/gpt.js'
 import { outputLimit } from '../core/building/output-limit.js'
 import { isLenient, leaveOut, type Prompt, takeSettings } from '../core/building/prompt.js'
 import { withSystemTurns } from '../core/building/system.js'
@@ -9,6 +8,7 @@ import type { WithSlices } from '../core/building/text.js'
 import type { Turn } from '../core/building/turns.js'
 import type { JsonObject } from '../core/json.js'
 import type { ModelFacts } from '../core/target.js'
+import { fitCacheKey, fitToModel, functionOf, isReasoningModel, schemaFormat } from '../openai-common/gpt.js'
 import { messagesOf } from './builder-messages.js'
 
 /** Other servers have other tiers, and a seed may have more digits than a number holds. */

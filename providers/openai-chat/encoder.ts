@@ -11,10 +11,10 @@ import {
   type StopReason,
   type WireFormat,
 } from '../core/encoding/encoder.js'
-import { openaiErrorBody, verdictSummary } from '../core/encoding/openai-errors.js'
 import { quote } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
 import type { Part, ToolCallPart } from '../core/schema/messages.js'
+import { openaiErrorBody, verdictSummary } from '../openai-common/errors.js'
 import { packDetails } from './reasoning-details.js'
 
 const TEXT_FIELDS = { text: 'content', reasoning: 'reasoning_content', refusal: 'refusal' } as const

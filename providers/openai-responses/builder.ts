@@ -1,12 +1,12 @@
 import type { ResponseCreateParamsStreaming, ResponseTextConfig } from 'openai/resources/responses/responses'
 import { effortOnly } from '../core/building/effort.js'
-import { fitCacheKey, fitToModel, functionOf, isReasoningModel, schemaFormat } from '../core/building/gpt.js'
 import { outputLimit } from '../core/building/output-limit.js'
 import { isLenient, leaveOut, type Prompt, takeSettings } from '../core/building/prompt.js'
 import { withSystemTurns } from '../core/building/system.js'
 import { headOf, type WithSlices } from '../core/building/text.js'
 import { digestOf } from '../core/call-ids.js'
 import type { ModelFacts } from '../core/target.js'
+import { fitCacheKey, fitToModel, functionOf, isReasoningModel, schemaFormat } from '../openai-common/gpt.js'
 import { type InputItem, itemsOf } from './builder-items.js'
 
 const MIN_OUTPUT_TOKENS = 16

@@ -2,9 +2,10 @@ import { JsonSource } from '../core/decoding/json-source.js'
 import { citationsOf } from '../core/encoding/citations.js'
 import type { Block, EncoderOptions, ShownPart } from '../core/encoding/encoder.js'
 import { splitDataUrl } from '../core/encoding/media.js'
-import { ITEM_ID_MARK } from '../core/encoding/replay.js'
-import { CUSTOM_TOOL_INPUT, type ToolAlias } from '../core/encoding/reply.js'
-import { dig, isObjectText, type JsonObject, tryParse } from '../core/json.js'
+import type { ToolAlias } from '../core/encoding/reply.js'
+import { isObjectText, type JsonObject } from '../core/json.js'
+import { customInput } from './custom-tools.js'
+import { ITEM_ID_MARK } from './item-ids.js'
 
 /** One kind of output item, and the events that its text streams in. */
 export interface ItemKind {
@@ -50,12 +51,6 @@ export function kindOf(part: ShownPart, aliases: Map<string, ToolAlias> | undefi
     fields: (text = '') => ({ type: 'function_call', ...call, arguments: text }),
     events: { name: 'function_call_arguments', field: 'arguments' },
   }
-}
-
-/** If the model ignored the function's schema, the tool gets what it wrote, and can say what is wrong with that. */
-function customInput(json: string): string {
-  const input = dig(tryParse(json), CUSTOM_TOOL_INPUT)
-  return typeof input === 'string' ? input : json
 }
 
 function message(name: string, field: string, entryOf: (text: string, block?: Block) => JsonObject): ItemKind {

@@ -1,8 +1,9 @@
-import { CARRIER_MARK, ITEM_ID_MARK, isOurItemId, isOurs } from '../core/encoding/replay.js'
+import { CARRIER_MARK, isOurs } from '../core/encoding/replay.js'
 import type { Passing, RequestReader } from '../core/reading/api.js'
 import type { JsonBody } from '../core/reading/json-body.js'
 import { changeMarked, markedObjects } from '../core/reading/json-list.js'
 import { invalid } from '../core/rejection.js'
+import { ITEM_ID_MARK, isOurItemId } from './item-ids.js'
 
 export const responsesPassing: Passing = {
   protocol: 'openai-responses',

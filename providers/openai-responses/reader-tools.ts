@@ -1,19 +1,14 @@
 import type { PromptRequest, RequestTool } from '../core/building/prompt-request.js'
 import { joinTexts, type Text } from '../core/building/text.js'
 import { digestOf } from '../core/call-ids.js'
-import { CUSTOM_TOOL_INPUT, type ToolAlias } from '../core/encoding/reply.js'
+import type { ToolAlias } from '../core/encoding/reply.js'
 import { mapDefined } from '../core/lists.js'
+import { CUSTOM_PARAMETERS } from './custom-tools.js'
 import { CLIENT_TOOL_TYPES, type ClientTool, type ResponsesRequest, type ResponsesTool } from './request-schema.js'
 
 /** A call that names no namespace means this one. */
 const DEFAULT_NAMESPACE = 'functions'
 const PORTABLE_NAME = /^[\w-]{1,64}$/
-const CUSTOM_PARAMETERS = {
-  type: 'object',
-  properties: { [CUSTOM_TOOL_INPUT]: { type: 'string', description: "The tool's whole input, as plain text." } },
-  required: [CUSTOM_TOOL_INPUT],
-  additionalProperties: false,
-}
 
 type SingleTool = ClientTool & { type: 'function' | 'custom' }
 type Choice = NonNullable<ResponsesRequest['tool_choice']>

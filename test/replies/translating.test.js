@@ -1,5 +1,6 @@
 import t from 'tap'
-import { isOurItemId, isOurs } from '#built/providers/core/encoding/replay'
+import { isOurs } from '#built/providers/core/encoding/replay'
+import { isOurItemId } from '#built/providers/openai-responses/item-ids'
 import { anthropic as a, chat as c, DONE, gemini as g } from '../support/frames.js'
 import { read } from '../support/reading.js'
 import { replyTo } from '../support/replying.js'

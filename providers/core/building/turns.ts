@@ -3,9 +3,6 @@ import type { Media } from './media.js'
 import type { Cacheable } from './prompt-request.js'
 import { joinTexts, type Text } from './text.js'
 
-/** Gemini 3 wants a signature on each step's first call, and documents this one for calls that it did not make. */
-export const PLACEHOLDER_SIGNATURE = 'skip_thought_signature_validator'
-
 export interface TextPart extends Cacheable {
   type: 'text'
   text: Text

@@ -16,9 +16,6 @@ const PREFIX = 'lastword-v2:'
 /** Nine bytes make twelve whole characters of base64, so every version begins with these. */
 export const CARRIER_MARK = Buffer.from('lastword-').toString('base64')
 
-/** Every id that lastword makes up for a Responses item has this after its prefix. */
-export const ITEM_ID_MARK = '_lw_'
-
 const validate = validator(
   Type.Object({ replaces: Type.Integer({ minimum: 0 }), parts: Type.Array(Part) }),
   'it',
@@ -31,11 +28,6 @@ export const EMPTY_CARRIER = toCarrier(0, [])
 /** Whether lastword made this signature. No provider would accept it, nor the reasoning block that has it. */
 export function isOurs(carrier: unknown): carrier is string {
   return typeof carrier === 'string' && carrier.startsWith(CARRIER_MARK)
-}
-
-/** Whether lastword made up this item id. No provider knows it. */
-export function isOurItemId(id: unknown): boolean {
-  return typeof id === 'string' && id.startsWith(ITEM_ID_MARK, id.indexOf('_'))
 }
 
 export function toCarrier(replaces: number, packedParts: string[]): string {

@@ -6,9 +6,6 @@ import type { Part } from '../schema/messages.js'
 
 export type Piece = string | Buffer
 
-/** A custom tool goes upstream as a function, whose one string parameter has this name. */
-export const CUSTOM_TOOL_INPUT = 'input'
-
 /** What a Responses client called a tool that went upstream as a plain function. */
 export interface ToolAlias {
   type: 'function' | 'custom' | 'tool_search'

@@ -1,5 +1,5 @@
-import type { Verdict } from '../schema/events.js'
-import type { ReplyError } from './encoder.js'
+import type { ReplyError } from '../core/encoding/encoder.js'
+import type { Verdict } from '../core/schema/events.js'
 
 /** The error body that Chat and Responses share. */
 export function openaiErrorBody({ status, code, message, verdict }: ReplyError): object {

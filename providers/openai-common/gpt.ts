@@ -1,9 +1,9 @@
-import { digestOf } from '../call-ids.js'
-import type { JsonObject } from '../json.js'
-import { isLenient, leaveOut, type Prompt, without } from './prompt.js'
-import type { RequestTool } from './prompt-request.js'
-import { objectRoot, suitsStrictMode, withoutUnenforced, withProperties } from './schemas.js'
-import type { Text } from './text.js'
+import { isLenient, leaveOut, type Prompt, without } from '../core/building/prompt.js'
+import type { RequestTool } from '../core/building/prompt-request.js'
+import { objectRoot, suitsStrictMode, withoutUnenforced, withProperties } from '../core/building/schemas.js'
+import type { Text } from '../core/building/text.js'
+import { digestOf } from '../core/call-ids.js'
+import type { JsonObject } from '../core/json.js'
 
 // What OpenAI's two wire formats share: its rules for schemas, and what its models refuse.
 
