@@ -1,5 +1,6 @@
 import { eventFrame } from '../../sse/writer.js'
 import { JsonSource } from '../core/decoding/json-source.js'
+import { EMPTY_CARRIER } from '../core/encoding/carrier-format.js'
 import {
   type Block,
   type Encoder,
@@ -10,7 +11,6 @@ import {
   type ShownPart,
   type WireFormat,
 } from '../core/encoding/encoder.js'
-import { EMPTY_CARRIER } from '../core/encoding/replay.js'
 import { quote } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
 import { MessagesEditor } from './pass-frames.js'

@@ -1,4 +1,4 @@
-import { CARRIER_MARK, isOurs } from '../core/encoding/replay.js'
+import { CARRIER_MARK, isCarrier } from '../core/encoding/carrier-format.js'
 import type { Passing } from '../core/reading/api.js'
 import type { Changes, JsonBody } from '../core/reading/json-body.js'
 import { changeMarked, isEmptyList } from '../core/reading/json-list.js'
@@ -29,5 +29,5 @@ function withoutOurThinking(message: JsonBody): Buffer | undefined {
 }
 
 function isMadeUp(block: JsonBody): boolean {
-  return isOurs(block.get('signature') ?? block.get('data'))
+  return isCarrier(block.get('signature') ?? block.get('data'))
 }

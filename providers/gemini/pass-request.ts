@@ -1,4 +1,4 @@
-import { CARRIER_MARK, isOurs } from '../core/encoding/replay.js'
+import { CARRIER_MARK, isCarrier } from '../core/encoding/carrier-format.js'
 import { dig } from '../core/json.js'
 import type { Passing } from '../core/reading/api.js'
 import { type Changes, JsonBody } from '../core/reading/json-body.js'
@@ -54,7 +54,7 @@ function withoutOurSignatures(content: JsonBody): Buffer | undefined {
 }
 
 function withoutOurSignature(part: JsonBody): Buffer | undefined {
-  const key = SIGNATURE_KEYS.find((name) => isOurs(part.get(name)))
+  const key = SIGNATURE_KEYS.find((name) => isCarrier(part.get(name)))
   if (!key) return part.bytes
   if (part.source('functionCall') ?? part.source('function_call')) {
     return part.with({ [key]: JSON.stringify(PLACEHOLDER_SIGNATURE) })

@@ -2,10 +2,11 @@ import { JsonSlice, jsonBytes, RawJson } from '../core/building/json-bytes.js'
 import { dataUrl } from '../core/building/media.js'
 import type { RequestCall, RequestInput, RequestMedia, RequestText } from '../core/building/prompt-request.js'
 import { joinTexts, type Text } from '../core/building/text.js'
-import { type EchoedPart, isOurs, restoreTurn } from '../core/encoding/replay.js'
+import { isCarrier } from '../core/encoding/carrier-format.js'
 import type { JsonObject } from '../core/json.js'
 import { mapDefined } from '../core/lists.js'
 import { untranslated } from '../core/reading/left-out.js'
+import { type EchoedPart, restoreTurn } from '../core/reading/restore-turn.js'
 import { located, Transcript } from '../core/reading/transcript.js'
 import { invalid } from '../core/rejection.js'
 import { camelCase } from './reader-spelling.js'
@@ -167,7 +168,7 @@ function joinChunks(parts: EchoedPart[]): EchoedPart[] {
       continue
     }
     texts.push(part.text)
-    if (parts[at + 1]?.part.type === part.type && !isOurs(carrier)) continue
+    if (parts[at + 1]?.part.type === part.type && !isCarrier(carrier)) continue
     joined.push({ part: { type: part.type, text: joinTexts(texts) }, carrier })
     texts = []
   }

@@ -8,9 +8,9 @@ import {
   type RequestPart,
 } from '../core/building/prompt-request.js'
 import { joinTexts, type Text } from '../core/building/text.js'
-import { restore } from '../core/encoding/replay.js'
 import type { JsonObject } from '../core/json.js'
 import type { RequestReader, Translated } from '../core/reading/api.js'
+import { restore } from '../core/reading/restore-turn.js'
 import { located, Transcript } from '../core/reading/transcript.js'
 import { invalid } from '../core/rejection.js'
 import { validator } from '../core/schema/validate.js'

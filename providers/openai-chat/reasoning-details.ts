@@ -1,5 +1,5 @@
 import { Type } from '@sinclair/typebox'
-import { packPart } from '../core/encoding/replay.js'
+import { packPart } from '../core/encoding/carrier-format.js'
 import { type JsonObject, tryParse } from '../core/json.js'
 import { invalid } from '../core/rejection.js'
 import { Part } from '../core/schema/messages.js'

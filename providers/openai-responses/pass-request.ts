@@ -1,4 +1,4 @@
-import { CARRIER_MARK, isOurs } from '../core/encoding/replay.js'
+import { CARRIER_MARK, isCarrier } from '../core/encoding/carrier-format.js'
 import type { Passing, RequestReader } from '../core/reading/api.js'
 import type { JsonBody } from '../core/reading/json-body.js'
 import { changeMarked, markedObjects } from '../core/reading/json-list.js'
@@ -27,7 +27,7 @@ export const responsesPassing: Passing = {
 }
 
 function withoutOurReasoning(item: JsonBody): Buffer | undefined {
-  return isOurs(item.get('encrypted_content')) ? undefined : item.bytes
+  return isCarrier(item.get('encrypted_content')) ? undefined : item.bytes
 }
 
 /** OpenAI would look for an item with that id, and for the reasoning before it. */

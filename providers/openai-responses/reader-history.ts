@@ -1,7 +1,7 @@
 import { isPlainObject } from '../core/building/json-bytes.js'
 import type { RequestCall, RequestInput, RequestText } from '../core/building/prompt-request.js'
 import type { Text } from '../core/building/text.js'
-import { type EchoedPart, restoreTurn } from '../core/encoding/replay.js'
+import { type EchoedPart, restoreTurn } from '../core/reading/restore-turn.js'
 import { located, Transcript } from '../core/reading/transcript.js'
 import { invalid } from '../core/rejection.js'
 import { CUSTOM_TOOL_INPUT } from './custom-tools.js'

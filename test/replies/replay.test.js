@@ -1,5 +1,6 @@
 import t from 'tap'
-import { isOurs, restore, restoreTurn } from '#built/providers/core/encoding/replay'
+import { isCarrier } from '#built/providers/core/encoding/carrier-format'
+import { restore, restoreTurn } from '#built/providers/core/reading/restore-turn'
 import { unpackDetails } from '#built/providers/openai-chat/reasoning-details'
 import { anthropic as a, chat as c, DONE, gemini as g, responses as r } from '../support/frames.js'
 import { read } from '../support/reading.js'
@@ -65,7 +66,7 @@ for (const [api, field] of Object.entries(CARRIER_FIELDS)) {
         const { text, verdict } = replyTo(api, protocol, wire, { passedThrough: false, holdsCalls })
         const echoed = read(api, [text]).content.map(({ replay, ...part }) => ({ part, carrier: replay?.data[field] }))
         t.strictSame(plain(restoreTurn(echoed)), plain(verdict.message.content), `${name}, holding: ${holdsCalls}`)
-        const isMarked = ({ part, carrier }) => part.type !== 'reasoning' || isOurs(carrier)
+        const isMarked = ({ part, carrier }) => part.type !== 'reasoning' || isCarrier(carrier)
         if (api !== 'gemini') t.ok(echoed.every(isMarked), 'every reasoning block is marked')
       }
     }

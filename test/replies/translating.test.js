@@ -1,5 +1,5 @@
 import t from 'tap'
-import { isOurs } from '#built/providers/core/encoding/replay'
+import { isCarrier } from '#built/providers/core/encoding/carrier-format'
 import { isOurItemId } from '#built/providers/openai-responses/item-ids'
 import { anthropic as a, chat as c, DONE, gemini as g } from '../support/frames.js'
 import { read } from '../support/reading.js'
@@ -89,7 +89,7 @@ t.test('citations keep their place', async (t) => {
       api,
     )
   }
-  t.ok(isOurs(bodyOf('anthropic', wire + c.finish()).content[0].citations[0].encrypted_index))
+  t.ok(isCarrier(bodyOf('anthropic', wire + c.finish()).content[0].citations[0].encrypted_index))
 })
 
 t.test('a generated image is returned, or said to be missing', async (t) => {

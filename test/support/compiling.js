@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import t from 'tap'
 import { CallerRequest } from '#built/providers/compile'
-import { packPart, toCarrier } from '#built/providers/core/encoding/replay'
+import { packPart, toCarrier } from '#built/providers/core/encoding/carrier-format'
 import { DEFAULT_QUIRKS } from '#built/providers/core/schema/quirks'
 import { PROTOCOLS } from '#built/providers/protocols'
 

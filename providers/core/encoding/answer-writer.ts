@@ -1,12 +1,12 @@
 import { isObjectText } from '../json.js'
 import type { Delta, Verdict } from '../schema/events.js'
 import type { MediaPart, Part, TextPart } from '../schema/messages.js'
+import { EMPTY_CARRIER } from './carrier-format.js'
 import { Carriers } from './carriers.js'
 import { allCitations } from './citations.js'
 import type { Block, Encoder, Finish, ShownPart, StopReason, WireFormat } from './encoder.js'
 import { contentOf } from './endings.js'
 import { textPieces } from './json-pieces.js'
-import { EMPTY_CARRIER } from './replay.js'
 import type { ReplySink } from './reply.js'
 
 type BlockEncoder = Pick<Encoder, 'begin' | 'append' | 'close' | 'finish'>

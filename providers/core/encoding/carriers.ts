@@ -1,5 +1,5 @@
 import type { Part } from '../schema/messages.js'
-import { packPart, toCarrier } from './replay.js'
+import { packPart, toCarrier } from './carrier-format.js'
 
 /** Shares the parts of one answer out among its carriers, in order, as the parts become known. */
 export class Carriers {

@@ -1,43 +1,7 @@
-import { Type } from '@sinclair/typebox'
 import type { RequestCall, RequestPart } from '../building/prompt-request.js'
 import type { Text } from '../building/text.js'
-import { tryParse } from '../json.js'
-import { invalid } from '../rejection.js'
-import { Part } from '../schema/messages.js'
-import { validator } from '../schema/validate.js'
-
-/*
- * A carrier is the text that lastword puts in a `signature`, an `encrypted_content` or a `thoughtSignature`, which
- * clients hand back unchanged. Clients store it with their history, so this form must stay readable. It is base64,
- * which Gemini's clients insist on, of the prefix and then `{"replaces": n, "parts": […]}`. The carriers of one answer,
- * joined, give its parts in order, and `replaces` takes back the last n parts of the carriers before it.
- */
-const PREFIX = 'lastword-v2:'
-/** Nine bytes make twelve whole characters of base64, so every version begins with these. */
-export const CARRIER_MARK = Buffer.from('lastword-').toString('base64')
-
-const validate = validator(
-  Type.Object({ replaces: Type.Integer({ minimum: 0 }), parts: Type.Array(Part) }),
-  'it',
-  (problem) => invalid(`A signature that lastword made has been changed, or is from a newer version: ${problem}`),
-)
-
-/** Marks a block as made by lastword, and carries nothing. */
-export const EMPTY_CARRIER = toCarrier(0, [])
-
-/** Whether lastword made this signature. No provider would accept it, nor the reasoning block that has it. */
-export function isOurs(carrier: unknown): carrier is string {
-  return typeof carrier === 'string' && carrier.startsWith(CARRIER_MARK)
-}
-
-export function toCarrier(replaces: number, packedParts: string[]): string {
-  return Buffer.from(`${PREFIX}{"replaces":${replaces},"parts":[${packedParts.join()}]}`).toString('base64')
-}
-
-/** A part as JSON text. A call's arguments are left out, because the client returns those itself. */
-export function packPart(part: Part): string {
-  return JSON.stringify(part.type === 'tool_call' ? { ...part, arguments: '' } : part)
-}
+import { fromCarrier, isCarrier } from '../encoding/carrier-format.js'
+import type { Part } from '../schema/messages.js'
 
 /** A part of an earlier answer as a client sent it back, and the signature that it had. */
 export interface EchoedPart {
@@ -53,11 +17,10 @@ type Speech = RequestPart & { text: Text }
  */
 export function restoreTurn(echoed: EchoedPart[]): RequestPart[] {
   const sent = echoed.map(({ part }) => part)
-  if (!echoed.some(({ carrier }) => isOurs(carrier))) return sent
+  if (!echoed.some(({ carrier }) => isCarrier(carrier))) return sent
   const packed: Part[] = []
-  for (const carrier of new Set(echoed.map(({ carrier }) => carrier).filter(isOurs))) {
-    const text = Buffer.from(carrier, 'base64').toString()
-    const { replaces, parts } = validate(text.startsWith(PREFIX) ? tryParse(text.slice(PREFIX.length)) : undefined)
+  for (const carrier of new Set(echoed.map(({ carrier }) => carrier).filter(isCarrier))) {
+    const { replaces, parts } = fromCarrier(carrier)
     packed.length = Math.max(0, packed.length - replaces)
     for (const part of parts) packed.push(part)
   }
