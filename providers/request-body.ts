@@ -1,6 +1,6 @@
 import { isPlainObject, jsonBytes } from './core/building/json-bytes.js'
-import { readPrompt } from './core/building/prompt.js'
 import type { PromptRequest } from './core/building/prompt-request.js'
+import { readPrompt } from './core/building/read-prompt.js'
 import type { JsonObject } from './core/json.js'
 import { readsAs } from './core/key-spelling.js'
 import { invalid } from './core/rejection.js'

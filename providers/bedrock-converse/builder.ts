@@ -6,17 +6,10 @@ import { cacheMarks } from '../core/building/cache-marks.js'
 import { effortOnly, nearestEffort } from '../core/building/effort.js'
 import { jsonBytes } from '../core/building/json-bytes.js'
 import { outputLimit } from '../core/building/output-limit.js'
-import {
-  doWithout,
-  inexpressible,
-  isLenient,
-  leaveOut,
-  type Prompt,
-  takeSettings,
-  without,
-} from '../core/building/prompt.js'
+import { doWithout, inexpressible, isLenient, leaveOut, type Prompt, without } from '../core/building/prompt.js'
 import type { RequestTool } from '../core/building/prompt-request.js'
 import { closedSchema, objectRoot } from '../core/building/schemas.js'
+import { takeSettings } from '../core/building/settings.js'
 import { splitSystem } from '../core/building/system.js'
 import type { ModelFacts } from '../core/protocol.js'
 import { cachePoint, type MessageRules, messagesOf } from './builder-messages.js'
