@@ -5,7 +5,7 @@ import { type EchoedPart, restoreTurn } from '../core/reading/restore-turn.js'
 import { located, Transcript } from '../core/reading/transcript.js'
 import { invalid } from '../core/rejection.js'
 import { CUSTOM_TOOL_INPUT } from './custom-tools.js'
-import { missingItem } from './pass-request.js'
+import { missingItem } from './item-references.js'
 import type { Toolbox } from './reader-tools.js'
 import type { ContentPart, Item, ResponsesRequest } from './request-schema.js'
 
