@@ -1,7 +1,7 @@
 import { RawJson } from '../core/building/json-bytes.js'
-import { dataUrl } from '../core/building/media.js'
 import type { RequestInput, RequestText } from '../core/building/prompt-request.js'
 import { headOf, joinTexts, type Text } from '../core/building/text.js'
+import { dataUrl } from '../core/data-url.js'
 import { mapDefined } from '../core/lists.js'
 import { type EchoedPart, restoreTurn } from '../core/reading/restore-turn.js'
 import { located, Transcript } from '../core/reading/transcript.js'

@@ -1,4 +1,4 @@
-import { dataUrl } from '../core/building/media.js'
+import { dataUrl } from '../core/data-url.js'
 import type { AnswerBuilder, PartBuilder } from '../core/decoding/answer-builder.js'
 import { ProviderError } from '../core/decoding/errors.js'
 import { object, optionalObject, optionalObjects, optionalString, string } from '../core/decoding/shape.js'

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { digestOf } from './digest.js'
 import type { Quirks } from './schema/quirks.js'
 
 const RULES: Record<Quirks['call_ids'], RegExp> = {
@@ -14,10 +14,6 @@ export function fits(id: string, rule: Quirks['call_ids']): boolean {
 /** Whether an id has the form that servers take unless their dialect says otherwise. */
 export function fitsAnyServer(id: string): boolean {
   return fits(id, 'max40')
-}
-
-export function digestOf(text: string): string {
-  return createHash('sha256').update(text).digest('hex')
 }
 
 /** A tool call id that depends on `seed` alone, so that it comes out the same on every turn. */

@@ -1,5 +1,5 @@
 import { SSE } from '../../sse/parser.js'
-import { dataUrl } from '../core/building/media.js'
+import { dataUrl } from '../core/data-url.js'
 import type { AnswerBuilder, PartBuilder } from '../core/decoding/answer-builder.js'
 import type { Decoder, Decoding } from '../core/decoding/decoding.js'
 import { JsonSource } from '../core/decoding/json-source.js'

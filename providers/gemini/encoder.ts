@@ -1,4 +1,5 @@
 import { dataFrame } from '../../sse/writer.js'
+import { splitDataUrl } from '../core/data-url.js'
 import { JsonSource } from '../core/decoding/json-source.js'
 import { allCitations } from '../core/encoding/citations.js'
 import {
@@ -11,7 +12,6 @@ import {
   type ShownPart,
   type WireFormat,
 } from '../core/encoding/encoder.js'
-import { splitDataUrl } from '../core/encoding/media.js'
 import { isObjectText, quote } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
 import { geminiEditor } from './pass-frames.js'

@@ -1,7 +1,7 @@
 import { JsonSlice, jsonBytes, RawJson } from '../core/building/json-bytes.js'
-import { dataUrl } from '../core/building/media.js'
 import type { RequestCall, RequestInput, RequestMedia, RequestText } from '../core/building/prompt-request.js'
 import { joinTexts, type Text } from '../core/building/text.js'
+import { dataUrl } from '../core/data-url.js'
 import { isCarrier } from '../core/encoding/carrier-format.js'
 import type { JsonObject } from '../core/json.js'
 import { mapDefined } from '../core/lists.js'

@@ -1,4 +1,3 @@
-import { dataUrl } from '../core/building/media.js'
 import {
   anyOrigin,
   type PromptRequest,
@@ -8,6 +7,7 @@ import {
   type RequestPart,
 } from '../core/building/prompt-request.js'
 import { joinTexts, type Text } from '../core/building/text.js'
+import { dataUrl } from '../core/data-url.js'
 import type { JsonObject } from '../core/json.js'
 import type { RequestReader, Translated } from '../core/reading/api.js'
 import { restore } from '../core/reading/restore-turn.js'

@@ -2,7 +2,7 @@ import { isLenient, leaveOut, type Prompt, without } from '../core/building/prom
 import type { RequestTool } from '../core/building/prompt-request.js'
 import { objectRoot, suitsStrictMode, withoutUnenforced, withProperties } from '../core/building/schemas.js'
 import type { Text } from '../core/building/text.js'
-import { digestOf } from '../core/call-ids.js'
+import { digestOf } from '../core/digest.js'
 import type { JsonObject } from '../core/json.js'
 
 // What OpenAI's two wire formats share: its rules for schemas, and what its models refuse.

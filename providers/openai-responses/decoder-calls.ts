@@ -1,4 +1,4 @@
-import { dataUrl } from '../core/building/media.js'
+import { dataUrl } from '../core/data-url.js'
 import type { PartBuilder } from '../core/decoding/answer-builder.js'
 import { optionalName, optionalString, type Typed } from '../core/decoding/shape.js'
 import { StreamedText } from '../core/decoding/streamed-text.js'

@@ -1,7 +1,7 @@
+import { splitDataUrl } from '../core/data-url.js'
 import { JsonSource } from '../core/decoding/json-source.js'
 import { citationsOf } from '../core/encoding/citations.js'
 import type { Block, EncoderOptions, ShownPart } from '../core/encoding/encoder.js'
-import { splitDataUrl } from '../core/encoding/media.js'
 import type { ToolAlias } from '../core/encoding/reply.js'
 import { isObjectText, type JsonObject } from '../core/json.js'
 import { customInput } from './custom-tools.js'

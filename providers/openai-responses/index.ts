@@ -1,5 +1,5 @@
-import { digestOf } from '../core/call-ids.js'
 import { modelIds } from '../core/decoding/model-ids.js'
+import { digestOf } from '../core/digest.js'
 import type { Protocol } from '../core/protocol.js'
 import { buildCodex, buildResponses } from './builder.js'
 import { responsesDecoding } from './decoder.js'

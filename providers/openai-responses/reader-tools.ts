@@ -1,6 +1,6 @@
 import type { PromptRequest, RequestTool } from '../core/building/prompt-request.js'
 import { joinTexts, type Text } from '../core/building/text.js'
-import { digestOf } from '../core/call-ids.js'
+import { digestOf } from '../core/digest.js'
 import type { ToolAlias } from '../core/encoding/reply.js'
 import { mapDefined } from '../core/lists.js'
 import { CUSTOM_PARAMETERS } from './custom-tools.js'

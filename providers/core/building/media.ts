@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer'
+import { dataUrl } from '../data-url.js'
 import type { JsonObject } from '../json.js'
 import { invalid } from '../rejection.js'
 import type { Cacheable, RequestMedia } from './prompt-request.js'
@@ -73,10 +74,6 @@ export function fileText({ inline }: Media): string | undefined {
   if (!inline || !isTextType(inline.mime)) return undefined
   const bytes = Buffer.from(String(inline.base64), 'base64')
   return isUtf8(bytes) ? bytes.toString() : undefined
-}
-
-export function dataUrl(mime: string, base64: string): string {
-  return `data:${mime};base64,${base64}`
 }
 
 /** OpenAI wants a name with every inline file. */

@@ -3,3 +3,7 @@ export function splitDataUrl(url: string): { mimeType: string; data: string } | 
   const head = /^data:([^,;]*)[^,]*;base64,/.exec(url)
   return head ? { mimeType: head[1] ?? '', data: url.slice(head[0].length) } : undefined
 }
+
+export function dataUrl(mime: string, base64: string): string {
+  return `data:${mime};base64,${base64}`
+}
