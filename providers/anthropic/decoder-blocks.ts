@@ -1,7 +1,8 @@
 import type { AnswerBuilder, PartBuilder } from '../core/decoding/answer-builder.js'
+import { countedText } from '../core/decoding/counted-text.js'
 import type { JsonSource } from '../core/decoding/json-source.js'
 import { object, optionalObjects, optionalString, string, type Typed } from '../core/decoding/shape.js'
-import { StreamedText } from '../core/decoding/streamed-text.js'
+import type { StreamedText } from '../core/decoding/streamed-text.js'
 import { violation } from '../core/fault.js'
 import { dig, isObject, isObjectText, type JsonObject } from '../core/json.js'
 
@@ -49,7 +50,7 @@ function textBlock(answer: AnswerBuilder, wire: Typed): Block {
 
 function thinkingBlock(answer: AnswerBuilder, wire: Typed): Block {
   const builder = answer.open('reasoning')
-  const signature = new StreamedText((text) => answer.charge(text.length))
+  const signature = countedText(answer)
   builder.append(optionalString(wire.thinking, 'thinking'))
   signature.append(optionalString(wire.signature, 'signature'))
   return {
@@ -95,7 +96,7 @@ function opaqueBlock(answer: AnswerBuilder, wire: Typed, whole: string): Block {
       for (const [name, text] of Object.entries(delta)) {
         if (name === 'type' || typeof text !== 'string') continue
         if (!fields.has(name)) answer.charge(512 + name.length)
-        const field = fields.get(name) ?? new StreamedText((piece) => answer.charge(piece.length))
+        const field = fields.get(name) ?? countedText(answer)
         fields.set(name, field)
         field.append(text)
       }

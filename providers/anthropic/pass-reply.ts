@@ -1,6 +1,7 @@
+import { countedText } from '../core/decoding/counted-text.js'
 import type { JudgedFrame } from '../core/decoding/decoding.js'
 import { JsonSource } from '../core/decoding/json-source.js'
-import { StreamedText } from '../core/decoding/streamed-text.js'
+import type { StreamedText } from '../core/decoding/streamed-text.js'
 import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
 import { entriesOf, fieldsOf, frameFields, parsed, updatable, updatesOf } from '../core/encoding/json-editing.js'
 import { isObject, isObjectText, type JsonObject } from '../core/json.js'
@@ -65,7 +66,7 @@ export class MessageAssembler implements BodyAssembler {
     for (const [name, value] of Object.entries(delta)) {
       if (name === 'type' || value === null) continue
       if (typeof value === 'string') {
-        const text = block.texts.get(name) ?? new StreamedText((piece) => this.memory.charge(piece.length))
+        const text = block.texts.get(name) ?? countedText(this.memory)
         block.texts.set(name, text)
         text.append(value)
         continue

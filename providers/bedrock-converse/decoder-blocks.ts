@@ -1,8 +1,9 @@
 import { dataUrl } from '../core/data-url.js'
 import type { AnswerBuilder, PartBuilder } from '../core/decoding/answer-builder.js'
+import { countedText } from '../core/decoding/counted-text.js'
 import { ProviderError } from '../core/decoding/errors.js'
 import { object, optionalObject, optionalObjects, optionalString, string } from '../core/decoding/shape.js'
-import { StreamedText } from '../core/decoding/streamed-text.js'
+import type { StreamedText } from '../core/decoding/streamed-text.js'
 import { violation } from '../core/fault.js'
 import { dig, isObjectText, type JsonObject } from '../core/json.js'
 
@@ -46,7 +47,7 @@ export function takeDelta(block: Block, delta: JsonObject): void {
 function proseBlock(answer: AnswerBuilder): Block {
   const text = answer.open('text')
   const reasoning = answer.open('reasoning')
-  const signature = new StreamedText((piece) => answer.charge(piece.length))
+  const signature = countedText(answer)
   const redacted = new StreamedBytes(answer)
   return {
     accepts: ['text', 'reasoningContent', 'citation'],
@@ -97,7 +98,7 @@ function callBlock(answer: AnswerBuilder, toolUse: JsonObject): Block {
 
 function serverCallBlock(answer: AnswerBuilder, toolUse: JsonObject): Block {
   const part = answer.add({ type: 'opaque', kind: string(toolUse.type, "A tool call's type") })
-  const streamed = new StreamedText((piece) => answer.charge(piece.length))
+  const streamed = countedText(answer)
   answer.chargeFor(toolUse)
   return {
     accepts: ['toolUse'],
@@ -155,7 +156,7 @@ class StreamedBytes {
   readonly #latin1: StreamedText
 
   constructor(answer: AnswerBuilder) {
-    this.#latin1 = new StreamedText((piece) => answer.charge(piece.length))
+    this.#latin1 = countedText(answer)
   }
 
   append(base64: string): void {

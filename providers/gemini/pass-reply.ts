@@ -1,5 +1,6 @@
+import { countedText } from '../core/decoding/counted-text.js'
 import type { JudgedFrame } from '../core/decoding/decoding.js'
-import { StreamedText } from '../core/decoding/streamed-text.js'
+import type { StreamedText } from '../core/decoding/streamed-text.js'
 import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
 import { entriesOf, fieldsOf, frameFields, parsed, updatable, updatesOf } from '../core/encoding/json-editing.js'
 import type { JsonObject } from '../core/json.js'
@@ -74,7 +75,7 @@ export class GeminiAssembler implements BodyAssembler {
     if (last && 'text' in last && last.isThought === isThought) {
       last.text.append(text)
     } else if (text) {
-      const joined = new StreamedText((piece) => this.memory.charge(piece.length))
+      const joined = countedText(this.memory)
       this.#parts.push({ text: joined, isThought })
       joined.append(text)
     }

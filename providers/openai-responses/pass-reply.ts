@@ -1,6 +1,7 @@
+import { countedText } from '../core/decoding/counted-text.js'
 import type { JudgedFrame } from '../core/decoding/decoding.js'
 import type { JsonSource } from '../core/decoding/json-source.js'
-import { StreamedText } from '../core/decoding/streamed-text.js'
+import type { StreamedText } from '../core/decoding/streamed-text.js'
 import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
 import { entriesOf, fieldsOf, frameFields } from '../core/encoding/json-editing.js'
 import type { JsonObject } from '../core/json.js'
@@ -91,7 +92,7 @@ export class ResponseAssembler implements BodyAssembler {
     const role = place.itemType === 'message' ? 'assistant' : undefined
     if (!item.opening.type) item.opening = { id: json.item_id, type: place.itemType, role }
     const name = `${place.entry?.type} ${json.summary_index ?? json.content_index ?? 0}`
-    const known = item.texts.get(name) ?? { place, text: new StreamedText((piece) => this.memory.charge(piece.length)) }
+    const known = item.texts.get(name) ?? { place, text: countedText(this.memory) }
     item.texts.set(name, known)
     return known.text
   }
