@@ -8,18 +8,18 @@ const CLIENT_CALLS = new Set([
   'computer_call',
   'mcp_approval_request',
 ])
-const HOSTED_CALLS = new Set([
+export const HOSTED_CALLS = [
   'web_search_call',
   'file_search_call',
   'code_interpreter_call',
   'image_generation_call',
   'mcp_call',
-])
+] as const
 
 /** Whether the client acts on an output item, so that it must not see the item unless the answer is whole. */
 export function isClientCall(item: JsonObject): boolean {
   const { type, execution } = item
-  if (typeof type !== 'string' || HOSTED_CALLS.has(type)) return false
+  if (typeof type !== 'string' || HOSTED_CALLS.some((hosted) => hosted === type)) return false
   if (CLIENT_CALLS.has(type)) return true
   if (type === 'shell_call') return (dig(item, 'environment', 'type') ?? 'local') === 'local'
   if (execution != null) return execution === 'client'

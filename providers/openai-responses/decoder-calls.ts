@@ -4,7 +4,8 @@ import { optionalName, optionalString, type Typed } from '../core/decoding/shape
 import { StreamedText } from '../core/decoding/streamed-text.js'
 import { violation } from '../core/fault.js'
 import { isClientCall } from './client-calls.js'
-import { type Channel, Item, type ResponseState } from './decoder-item.js'
+import { Item, type ResponseState } from './decoder-item.js'
+import type { Channel } from './text-events.js'
 
 /** These ask the client for something other than a tool's result, so no `tool` message could answer them. */
 const NOT_TOOL_CALLS = new Set(['tool_search_call', 'mcp_approval_request'])

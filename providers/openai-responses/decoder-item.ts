@@ -4,18 +4,7 @@ import type { StreamFacts } from '../core/decoding/stream-facts.js'
 import type { StreamedText } from '../core/decoding/streamed-text.js'
 import { violation } from '../core/fault.js'
 import type { JsonObject } from '../core/json.js'
-
-/** A kind of text inside an output item, and the type of item that has it. */
-export const CHANNELS = {
-  output_text: 'message',
-  refusal: 'message',
-  reasoning_text: 'reasoning',
-  summary_text: 'reasoning',
-  arguments: 'function_call',
-  input: 'custom_tool_call',
-} as const
-
-export type Channel = keyof typeof CHANNELS
+import type { Channel } from './text-events.js'
 
 /** What the items of one response share. */
 export interface ResponseState {

@@ -3,7 +3,8 @@ import { optionalObjects, string, type Typed, typedList } from '../core/decoding
 import { StreamedText } from '../core/decoding/streamed-text.js'
 import { violation } from '../core/fault.js'
 import type { JsonObject } from '../core/json.js'
-import { type Channel, Item } from './decoder-item.js'
+import { Item } from './decoder-item.js'
+import type { Channel } from './text-events.js'
 
 const VISIT_BYTES = 512
 

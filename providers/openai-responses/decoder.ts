@@ -19,32 +19,10 @@ import { violation } from '../core/fault.js'
 import { dig, isObject, type JsonObject } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'
 import { isClientCall } from './client-calls.js'
-import { CHANNELS, type Channel } from './decoder-item.js'
 import { OutputItems } from './decoder-output.js'
+import { CHANNELS, TEXT_EVENTS, TEXT_KINDS, type TextEvent } from './text-events.js'
 
-interface TextEvent {
-  channel: Channel
-  /** The field that has the whole text. Absent for a delta. */
-  final?: string
-}
-
-const TEXT_EVENTS = new Map<unknown, TextEvent>(
-  (
-    [
-      { name: 'output_text', channel: 'output_text', final: 'text' },
-      { name: 'refusal', channel: 'refusal', final: 'refusal' },
-      { name: 'reasoning_text', channel: 'reasoning_text', final: 'text' },
-      { name: 'reasoning_summary_text', channel: 'summary_text', final: 'text' },
-      { name: 'function_call_arguments', channel: 'arguments', final: 'arguments' },
-      { name: 'custom_tool_call_input', channel: 'input', final: 'input' },
-    ] as const
-  ).flatMap(({ name, channel, final }): [string, TextEvent][] => [
-    [`response.${name}.delta`, { channel }],
-    [`response.${name}.done`, { channel, final }],
-  ]),
-)
-
-const PART_TYPES: Channel[] = ['output_text', 'refusal', 'reasoning_text', 'summary_text']
+const PART_TYPES = TEXT_KINDS.filter(({ list }) => list).map(({ channel }) => channel)
 
 class ResponsesDecoder implements Decoder {
   readonly #items: OutputItems
@@ -66,11 +44,11 @@ class ResponsesDecoder implements Decoder {
     return this.#items.lastNamed
   }
 
-  #text(json: JsonObject, { channel, final }: TextEvent, text: string): void {
+  #text(json: JsonObject, { channel, field, isDelta }: TextEvent, text: string): void {
     const item = this.#items.get(json, CHANNELS[channel])
     const at = partIndex(json)
-    if (!final) item.append(channel, at, string(json.delta, 'A delta'))
-    else if (final !== 'arguments') item.settle(channel, at, string(json[final], 'A final text'))
+    if (isDelta) item.append(channel, at, string(json.delta, 'A delta'))
+    else if (field !== 'arguments') item.settle(channel, at, string(json[field], 'A final text'))
     else item.settle(channel, at, finalArguments(json, new JsonSource(text)))
   }
 

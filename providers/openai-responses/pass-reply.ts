@@ -7,33 +7,15 @@ import { entriesOf, fieldsOf, frameFields } from '../core/encoding/json-editing.
 import type { JsonObject } from '../core/json.js'
 import type { MemoryAccount } from '../core/memory.js'
 import { isTerminal, shortResponse } from './pass-frames.js'
+import { CHANNELS, TEXT_EVENTS, type TextKind } from './text-events.js'
 
-/** Where a streamed text belongs: in a field of its item, or of an entry in one of the item's lists. */
-interface TextPlace {
-  itemType: string
-  field: string
-  entry?: { list: string; type: string }
-}
-
-const TEXT_EVENT = /^response\.(\w+)\.(delta|done)$/
-const TEXT_PLACES = new Map<unknown, TextPlace>([
-  ['output_text', { itemType: 'message', field: 'text', entry: { list: 'content', type: 'output_text' } }],
-  ['refusal', { itemType: 'message', field: 'refusal', entry: { list: 'content', type: 'refusal' } }],
-  ['reasoning_text', { itemType: 'reasoning', field: 'text', entry: { list: 'content', type: 'reasoning_text' } }],
-  [
-    'reasoning_summary_text',
-    { itemType: 'reasoning', field: 'text', entry: { list: 'summary', type: 'summary_text' } },
-  ],
-  ['function_call_arguments', { itemType: 'function_call', field: 'arguments' }],
-  ['custom_tool_call_input', { itemType: 'custom_tool_call', field: 'input' }],
-])
 const TEXT_FIELDS = ['content', 'summary', 'arguments', 'input']
 
 interface AssembledItem {
   /** What the item was opened with, or what its first text event tells of it. */
   opening: JsonObject
   /** Its streamed texts, for servers that never send it whole. */
-  texts: Map<string, { place: TextPlace; text: StreamedText }>
+  texts: Map<string, { kind: TextKind; text: StreamedText }>
   /** The item as `output_item.done` and then the terminal had it. */
   finals: JsonObject[]
 }
@@ -50,12 +32,11 @@ export class ResponseAssembler implements BodyAssembler {
   constructor(private readonly memory: MemoryAccount) {}
 
   take(json: JsonObject, { data, items = [] }: JudgedFrame): void {
-    const [, name, phase] = TEXT_EVENT.exec(String(json.type)) ?? []
-    const place = TEXT_PLACES.get(name)
-    if (place) {
-      const text = this.#textOf(this.#item(items[0]), place, json)
-      if (phase === 'delta') text.append(String(json.delta))
-      else if (typeof json[place.field] === 'string') text.append(String(json[place.field]).slice(text.text.length))
+    const kind = TEXT_EVENTS.get(json.type)
+    if (kind) {
+      const text = this.#textOf(this.#item(items[0]), kind, json)
+      if (kind.isDelta) text.append(String(json.delta))
+      else if (typeof json[kind.field] === 'string') text.append(String(json[kind.field]).slice(text.text.length))
     } else if (json.type === 'response.output_item.added') {
       this.#item(items[0]).opening = this.#kept(data, 'item')
     } else if (json.type === 'response.output_item.done') {
@@ -88,11 +69,12 @@ export class ResponseAssembler implements BodyAssembler {
     return item
   }
 
-  #textOf(item: AssembledItem, place: TextPlace, json: JsonObject): StreamedText {
-    const role = place.itemType === 'message' ? 'assistant' : undefined
-    if (!item.opening.type) item.opening = { id: json.item_id, type: place.itemType, role }
-    const name = `${place.entry?.type} ${json.summary_index ?? json.content_index ?? 0}`
-    const known = item.texts.get(name) ?? { place, text: countedText(this.memory) }
+  #textOf(item: AssembledItem, kind: TextKind, json: JsonObject): StreamedText {
+    const type = CHANNELS[kind.channel]
+    const role = type === 'message' ? 'assistant' : undefined
+    if (!item.opening.type) item.opening = { id: json.item_id, type, role }
+    const name = `${kind.list && kind.channel} ${json.summary_index ?? json.content_index ?? 0}`
+    const known = item.texts.get(name) ?? { kind, text: countedText(this.memory) }
     item.texts.set(name, known)
     return known.text
   }
@@ -115,12 +97,12 @@ function isBlank(value: unknown): boolean {
 function streamedFields(texts: AssembledItem['texts']): JsonObject {
   const fields: JsonObject = {}
   const lists: Record<string, object[]> = {}
-  for (const { place, text } of texts.values()) {
-    const { entry, field } = place
-    if (entry) {
-      const annotations = entry.type === 'output_text' ? [] : undefined
-      lists[entry.list] ??= []
-      lists[entry.list]?.push({ type: entry.type, [field]: text.text, annotations })
+  for (const { kind, text } of texts.values()) {
+    const { channel, field, list } = kind
+    if (list) {
+      const annotations = channel === 'output_text' ? [] : undefined
+      lists[list] ??= []
+      lists[list]?.push({ type: channel, [field]: text.text, annotations })
     } else if (text.text) {
       fields[field] = text.text
     }

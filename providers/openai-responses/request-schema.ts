@@ -14,6 +14,7 @@ import {
 } from '../core/reading/schema.js'
 import { AnyObject, Nullish, OneOfTypes, Tagged, Words } from '../core/schema/kit.js'
 import { Effort, Request } from '../core/schema/request.js'
+import { HOSTED_CALLS } from './client-calls.js'
 
 const { Literal, Object: Open } = Type
 
@@ -62,14 +63,7 @@ const result = { call_id: Type.String(), output: Nullish(Content(ContentPart)) }
 const search = { call_id: OptionalString, execution: OptionalString }
 
 /** What OpenAI ran itself. No other provider can read it, and the answer's text stands without it. */
-const HOSTED_ITEMS = [
-  'web_search_call',
-  'file_search_call',
-  'code_interpreter_call',
-  'image_generation_call',
-  'mcp_call',
-  'mcp_list_tools',
-] as const
+const HOSTED_ITEMS = [...HOSTED_CALLS, 'mcp_list_tools'] as const
 
 const TypedItem = Tagged('type', [
   Open({ type: Literal('message'), ...message }),
