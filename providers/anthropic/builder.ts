@@ -3,7 +3,6 @@ import { type CacheMarks, cacheControl, cacheMarks } from '../core/building/cach
 import { leaveOut, type Prompt } from '../core/building/prompt.js'
 import type { RequestTool } from '../core/building/prompt-request.js'
 import { closedSchema, objectRoot } from '../core/building/schemas.js'
-import { takeSettings } from '../core/building/settings.js'
 import { splitSystem } from '../core/building/system.js'
 import type { WithSlices } from '../core/building/text.js'
 import { currentLoop } from '../core/building/turns.js'
@@ -34,7 +33,7 @@ export function buildAnthropic(prompt: Prompt, facts: ModelFacts): Body {
     messages: messagesOf(turns, prompt, marks),
     tools: prompt.tools?.map((tool) => toolOf(tool, marks)),
     tool_choice: toolChoice(prompt),
-    ...samplingFor(prompt, { thinking }, takeSettings(prompt, ['top_k']).top_k),
+    ...samplingFor(prompt, thinking),
     stop_sequences: stopSequences(prompt),
     thinking,
     output_config: effort || format ? { effort, format } : undefined,

@@ -1,5 +1,6 @@
 import { outputLimit } from '../core/building/output-limit.js'
 import { isLenient, leaveOut, type Prompt, without } from '../core/building/prompt.js'
+import { takeSettings } from '../core/building/settings.js'
 import type { ModelFacts } from '../core/target.js'
 import { claudeNamed } from './models.js'
 import type { Thinking } from './thinking.js'
@@ -36,7 +37,8 @@ export interface Sampling {
 }
 
 /** The sampling settings that Claude takes together. */
-export function samplingFor(prompt: Prompt, { thinking }: Thinking, top_k: number | undefined): Sampling {
+export function samplingFor(prompt: Prompt, thinking: Thinking['thinking']): Sampling {
+  const { top_k } = takeSettings(prompt, ['top_k'])
   const claude = claudeNamed(prompt.model)
   const thinks = thinking !== undefined && thinking.type !== 'disabled'
   const takesNone =

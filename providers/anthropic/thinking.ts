@@ -1,6 +1,6 @@
 import type { OutputConfig, ThinkingConfigParam } from '@anthropic-ai/sdk/resources/messages'
 import { BUDGETS, effortOnly, nearestEffort } from '../core/building/effort.js'
-import { doWithout, isLenient, leaveOut, type Prompt } from '../core/building/prompt.js'
+import { doWithout, isLenient, leaveOut, type Prompt, switchesReasoningOff } from '../core/building/prompt.js'
 import { currentLoop } from '../core/building/turns.js'
 import type { Effort } from '../core/schema/request.js'
 import type { ModelFacts } from '../core/target.js'
@@ -23,7 +23,7 @@ export function thinkingFor(prompt: Prompt, facts: ModelFacts, maxTokens: number
   const levels = EFFORTS.filter((level) => (facts.efforts ?? named?.efforts ?? quirks.efforts).includes(level))
   const levelOf = (asked: Effort | undefined): Thinking['effort'] => asked && nearestEffort(asked, levels)
 
-  if (effort === 'none' || budget === 0) {
+  if (switchesReasoningOff(prompt)) {
     if (mode === 'none') return {}
     const canDisable =
       (facts.canDisableThinking ?? named?.canDisableThinking ?? true) && quirks.efforts.includes('none')

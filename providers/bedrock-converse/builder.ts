@@ -6,7 +6,15 @@ import { cacheMarks } from '../core/building/cache-marks.js'
 import { effortOnly, nearestEffort } from '../core/building/effort.js'
 import { jsonBytes } from '../core/building/json-bytes.js'
 import { outputLimit } from '../core/building/output-limit.js'
-import { doWithout, inexpressible, isLenient, leaveOut, type Prompt, without } from '../core/building/prompt.js'
+import {
+  doWithout,
+  inexpressible,
+  isLenient,
+  leaveOut,
+  type Prompt,
+  switchesReasoningOff,
+  without,
+} from '../core/building/prompt.js'
 import type { RequestTool } from '../core/building/prompt-request.js'
 import { closedSchema, objectRoot } from '../core/building/schemas.js'
 import { takeSettings } from '../core/building/settings.js'
@@ -75,7 +83,7 @@ function outputConfig({ outputSchema, request }: Prompt, family: Family): Body['
 function claudeSettings(prompt: Prompt, facts: ModelFacts): Settings {
   const maxTokens = claudeLimit(prompt, facts)
   const { thinking, effort } = thinkingFor(prompt, facts, maxTokens)
-  const { temperature, top_p, top_k } = samplingFor(prompt, { thinking }, takeSettings(prompt, ['top_k']).top_k)
+  const { temperature, top_p, top_k } = samplingFor(prompt, thinking)
   return {
     inferenceConfig: { maxTokens, temperature, topP: top_p, stopSequences: stopSequences(prompt) },
     additionalModelRequestFields: unlessEmpty({ thinking, output_config: effort && { effort }, top_k }),
@@ -93,8 +101,7 @@ function otherSettings(prompt: Prompt, facts: ModelFacts, family: Family): Setti
 
 function effortFields(prompt: Prompt, { effort: spelling, reasonsUnasked }: Family): object | undefined {
   if (!prompt.reasoning) return undefined
-  const { effort, budget } = prompt.reasoning
-  if ((effort === 'none' || budget === 0) && !reasonsUnasked) return undefined
+  if (switchesReasoningOff(prompt) && !reasonsUnasked) return undefined
   if (!spelling) return leaveOut(prompt, 'reasoning', 'lastword knows no reasoning setting for this model')
   const level = nearestEffort(effortOnly(prompt) ?? 'medium', spelling.levels)
   return level ? spelling.spell(level) : leaveOut(prompt, 'reasoning', 'the model cannot have it switched off')

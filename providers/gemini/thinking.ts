@@ -1,6 +1,6 @@
 import type { ThinkingConfig, ThinkingLevel } from '@google/genai'
 import { BUDGETS, nearestEffort } from '../core/building/effort.js'
-import { isLenient, leaveOut, type Prompt } from '../core/building/prompt.js'
+import { isLenient, leaveOut, type Prompt, switchesReasoningOff } from '../core/building/prompt.js'
 
 const LEVELS = ['minimal', 'low', 'medium', 'high'] satisfies Lowercase<`${ThinkingLevel}`>[]
 
@@ -15,7 +15,7 @@ export function thinkingConfig(prompt: Prompt): ThinkingConfig | undefined {
   const generation = generationOf(model)
   const isPro = /gemini-.*-pro\b/.test(model)
   let { effort, budget } = prompt.reasoning
-  const isOff = effort === 'none' || budget === 0
+  const isOff = switchesReasoningOff(prompt)
   if (generation < 2.5) return isOff ? undefined : leaveOut(prompt, 'reasoning', 'the model does not think')
   if (effort && budget !== undefined) {
     budget = leaveOut(prompt, 'reasoning.budget_tokens', 'it takes a budget or an effort, not both')

@@ -2,14 +2,14 @@ import type { ChatCompletionCreateParamsStreaming } from 'openai/resources/chat/
 import { type CacheMarks, cacheControl, cacheMarks } from '../core/building/cache-marks.js'
 import { effortOnly } from '../core/building/effort.js'
 import { outputLimit } from '../core/building/output-limit.js'
-import { isLenient, leaveOut, type Prompt } from '../core/building/prompt.js'
+import { leaveOut, type Prompt } from '../core/building/prompt.js'
 import { takeSettings } from '../core/building/settings.js'
 import { withSystemTurns } from '../core/building/system.js'
 import type { WithSlices } from '../core/building/text.js'
 import type { Turn } from '../core/building/turns.js'
 import type { JsonObject } from '../core/json.js'
 import type { ModelFacts } from '../core/target.js'
-import { fitCacheKey, fitToModel, functionOf, isReasoningModel, schemaFormat } from '../openai-common/gpt.js'
+import { fitCacheKey, fitToModel, functionOf, schemaFormat, takesVerbosity } from '../openai-common/gpt.js'
 import { messagesOf } from './builder-messages.js'
 
 /** Other servers have other tiers, and a seed may have more digits than a number holds. */
@@ -31,9 +31,7 @@ export function buildChat(given: Prompt, facts: ModelFacts): Body {
   const turns = withSystemTurns(prompt)
   const marks = ownMarks(prompt, turns)
   const maxTokens = outputLimit(prompt, facts)
-  // Only OpenAI's reasoning models have `verbosity`, which Codex sends to every model.
-  const takesVerbosity = isReasoningModel(prompt) || !isLenient(prompt)
-  const settings = takeSettings(prompt, takesVerbosity ? [...SETTINGS, 'verbosity'] : SETTINGS)
+  const settings = takeSettings(prompt, takesVerbosity(prompt) ? [...SETTINGS, 'verbosity'] : SETTINGS)
   return {
     model: prompt.model,
     stream: true,

@@ -11,8 +11,13 @@ const REASONING_MODEL = /^(?:gpt-(?:[5-9]|\d\d\b)(?!.*-chat)|o\d)/
 const OLDER_MODEL = /^(?:chat)?gpt-[34]/
 const MAX_CACHE_KEY = 64
 
-export function isReasoningModel({ model }: Prompt): boolean {
+function isReasoningModel({ model }: Prompt): boolean {
   return REASONING_MODEL.test(model)
+}
+
+/** Only OpenAI's reasoning models have `verbosity`, which Codex sends to every model. */
+export function takesVerbosity(prompt: Prompt): boolean {
+  return isReasoningModel(prompt) || !isLenient(prompt)
 }
 
 /** An agent sends the same settings to every model. Other callers chose theirs, and get the provider's own answer. */

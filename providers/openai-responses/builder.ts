@@ -1,13 +1,13 @@
 import type { ResponseCreateParamsStreaming, ResponseTextConfig } from 'openai/resources/responses/responses'
 import { effortOnly } from '../core/building/effort.js'
 import { outputLimit } from '../core/building/output-limit.js'
-import { isLenient, leaveOut, type Prompt } from '../core/building/prompt.js'
+import { leaveOut, type Prompt } from '../core/building/prompt.js'
 import { takeSettings } from '../core/building/settings.js'
 import { withSystemTurns } from '../core/building/system.js'
 import { headOf, type WithSlices } from '../core/building/text.js'
 import { digestOf } from '../core/digest.js'
 import type { ModelFacts } from '../core/target.js'
-import { fitCacheKey, fitToModel, functionOf, isReasoningModel, schemaFormat } from '../openai-common/gpt.js'
+import { fitCacheKey, fitToModel, functionOf, schemaFormat, takesVerbosity } from '../openai-common/gpt.js'
 import { type InputItem, itemsOf } from './builder-items.js'
 
 const MIN_OUTPUT_TOKENS = 16
@@ -20,8 +20,7 @@ export function buildResponses(given: Prompt, facts: ModelFacts): Body {
   const prompt = fitToModel(given)
   const { toolChoice: choice, outputSchema: schema } = prompt
   if (prompt.stop) leaveOut(prompt, 'stop', 'it has no stop sequences')
-  const takesVerbosity = isReasoningModel(prompt) || !isLenient(prompt)
-  const { verbosity, ...hints } = takeSettings(prompt, takesVerbosity ? [...HINTS, 'verbosity'] : HINTS)
+  const { verbosity, ...hints } = takeSettings(prompt, takesVerbosity(prompt) ? [...HINTS, 'verbosity'] : HINTS)
   const format: WithSlices<ResponseTextConfig['format']> = schema
     ? { type: 'json_schema', ...schemaFormat(prompt, schema) }
     : prompt.jsonMode && { type: 'json_object' }

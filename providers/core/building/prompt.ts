@@ -54,6 +54,11 @@ export function without(prompt: Prompt, fields: readonly string[], reason: strin
   return rest
 }
 
+/** Whether the request asks for no reasoning, by its effort or by its budget. */
+export function switchesReasoningOff({ reasoning }: Prompt): boolean {
+  return reasoning?.effort === 'none' || reasoning?.budget === 0
+}
+
 export function isLenient({ request }: Prompt): boolean {
   return request.translation?.lenient === true
 }

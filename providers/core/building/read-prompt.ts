@@ -2,7 +2,7 @@ import { dig, isObject, type JsonObject } from '../json.js'
 import { invalid } from '../rejection.js'
 import type { Target } from '../target.js'
 import { readConversation } from './conversation.js'
-import { isLenient, leaveOut, nameOf, type Prompt, without } from './prompt.js'
+import { isLenient, leaveOut, nameOf, type Prompt, switchesReasoningOff, without } from './prompt.js'
 import type { PromptRequest } from './prompt-request.js'
 
 export function readPrompt(request: PromptRequest, target: Target, model: string): Prompt {
@@ -74,15 +74,12 @@ function fitToQuirks(given: Prompt): Prompt {
     prompt.tools = prompt.tools?.filter((tool) => tool.name === choice.name)
     prompt.toolChoice &&= 'required'
   }
-  if (quirks.thinks_unasked && isLenient(prompt) && asksToThink(prompt) && !prompt.model.includes('gpt-oss')) {
+  const asksToThink = prompt.reasoning !== undefined && !switchesReasoningOff(prompt)
+  if (quirks.thinks_unasked && isLenient(prompt) && asksToThink && !prompt.model.includes('gpt-oss')) {
     prompt.reasoning = leaveOut(prompt, 'reasoning', 'a model that cannot think would refuse it')
   }
   if (quirks.schema_skips_reasoning && !prompt.reasoning && (prompt.outputSchema || prompt.jsonMode)) {
     prompt.reasoning = { effort: 'none', budget: undefined }
   }
   return prompt
-}
-
-function asksToThink({ reasoning }: Prompt): boolean {
-  return reasoning !== undefined && reasoning.effort !== 'none' && reasoning.budget !== 0
 }
