@@ -2,10 +2,11 @@ import { CARRIER_MARK, isCarrier } from '../core/encoding/carrier-format.js'
 import type { Passing } from '../core/reading/api.js'
 import type { Changes, JsonBody } from '../core/reading/json-body.js'
 import { changeMarked, isEmptyList } from '../core/reading/json-list.js'
+import { SESSION_HEADERS } from '../core/reading/session-headers.js'
 
 export const messagesPassing: Passing = {
   protocol: 'anthropic',
-  headers: ['anthropic-version', 'anthropic-beta', 'x-claude-code-session-id', 'x-session-id', 'x-session-affinity'],
+  headers: ['anthropic-version', 'anthropic-beta', 'x-claude-code-session-id', ...SESSION_HEADERS],
   limitKeys: ['max_tokens'],
   changes: (body, model) => ({ ...countChanges(body, model), stream: 'true' }),
   countChanges,

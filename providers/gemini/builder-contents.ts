@@ -14,8 +14,8 @@ import {
 } from '../core/building/turns.js'
 import type { JsonObject } from '../core/json.js'
 import { mapDefined } from '../core/lists.js'
+import { generationOf } from './model-names.js'
 import { PLACEHOLDER_SIGNATURE } from './signature.js'
-import { generationOf } from './thinking.js'
 
 type Part = WithSlices<SdkPart>
 type Content = { role: 'user' | 'model'; parts: Part[] }

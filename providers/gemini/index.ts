@@ -4,10 +4,9 @@ import { dig } from '../core/json.js'
 import type { Protocol } from '../core/protocol.js'
 import { buildGemini } from './builder.js'
 import { geminiDecoding } from './decoder.js'
+import { bareName } from './model-names.js'
 
-/** Google's own lists call a model `models/<id>`, and people copy that. */
-const bare = (model: string): string => model.replace(/^models\//, '')
-const modelPath = (model: string): string => `/models/${encodeURIComponent(bare(model))}`
+const modelPath = (model: string): string => `/models/${encodeURIComponent(bareName(model))}`
 
 export const gemini: Protocol = {
   format: 'gemini',
@@ -29,7 +28,7 @@ export const gemini: Protocol = {
         const name = dig(model, 'name')
         const methods = dig(model, 'supportedGenerationMethods')
         const generates = !Array.isArray(methods) || methods.includes('generateContent')
-        return typeof name === 'string' && generates ? bare(name) : []
+        return typeof name === 'string' && generates ? bareName(name) : []
       }),
   },
   ...geminiDecoding,

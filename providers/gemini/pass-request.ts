@@ -3,7 +3,9 @@ import { dig } from '../core/json.js'
 import type { Passing } from '../core/reading/api.js'
 import { type Changes, JsonBody } from '../core/reading/json-body.js'
 import { changeMarked, isEmptyList } from '../core/reading/json-list.js'
+import { SESSION_HEADERS } from '../core/reading/session-headers.js'
 import { invalid } from '../core/rejection.js'
+import { bareName } from './model-names.js'
 import { PLACEHOLDER_SIGNATURE } from './signature.js'
 
 const CONFIG_KEYS = ['generationConfig', 'generation_config']
@@ -12,7 +14,7 @@ const COUNTED_KEYS = ['generateContentRequest', 'generate_content_request']
 
 export const geminiPassing: Passing = {
   protocol: 'gemini',
-  headers: ['x-session-id', 'x-session-affinity'],
+  headers: SESSION_HEADERS,
   limitKeys: CONFIG_KEYS,
   changes(body, model) {
     for (const config of CONFIG_KEYS.map((key) => body.get(key))) {
@@ -39,7 +41,7 @@ export function refuseSeveralCandidates(count: unknown): void {
 /** The model is in the URL, but a body may repeat it. */
 function contentChanges(body: JsonBody, model: string): Changes {
   const changes: Changes = {}
-  if (body.source('model')) changes.model = JSON.stringify(`models/${model.replace(/^models\//, '')}`)
+  if (body.source('model')) changes.model = JSON.stringify(`models/${bareName(model)}`)
   const contents = body.source('contents')
   if (contents) changes.contents = changeMarked(contents, CARRIER_MARK, withoutOurSignatures)
   return changes

@@ -1,5 +1,6 @@
 import type { TSchema } from '@sinclair/typebox'
 import { isPlainObject } from '../core/building/json-bytes.js'
+import { SCHEMA_MAPS } from '../core/building/schemas.js'
 import { isObject, type JsonObject } from '../core/json.js'
 
 /**
@@ -26,7 +27,6 @@ export function camelCase(key: string): string {
   return key.includes('_') ? key.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase()) : key
 }
 
-const SCHEMA_MAPS = new Set(['properties', '$defs', 'definitions'])
 const SUBSCHEMAS = new Set(['items', 'prefixItems', 'anyOf', 'oneOf', 'allOf', 'additionalProperties', 'not'])
 const NOT_KEYWORDS = new Set(['nullable', 'propertyOrdering'])
 const COUNT = /^(?:min|max)(?:Items|Length|Properties)$/
@@ -53,7 +53,7 @@ export function toJsonSchema(schema: JsonObject): JsonObject {
 function convert(keyword: string, value: unknown): unknown {
   if (keyword === 'type') return eachOf(value, (type) => (typeof type === 'string' ? type.toLowerCase() : type))
   if (SUBSCHEMAS.has(keyword)) return eachOf(value, subschema)
-  if (SCHEMA_MAPS.has(keyword) && isPlainObject(value)) {
+  if (SCHEMA_MAPS.includes(keyword) && isPlainObject(value)) {
     return Object.fromEntries(Object.entries(value).map(([name, schema]) => [name, subschema(schema)]))
   }
   // Google writes 64-bit integers as strings.

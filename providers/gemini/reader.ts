@@ -1,4 +1,5 @@
 import type { PromptRequest, RequestTool } from '../core/building/prompt-request.js'
+import { NO_PARAMETERS } from '../core/building/prompt-request.js'
 import type { JsonObject } from '../core/json.js'
 import type { RequestReader, Translated } from '../core/reading/api.js'
 import { refuseStored, untranslated } from '../core/reading/left-out.js'
@@ -84,7 +85,7 @@ function toolsOf({ tools: groups, toolConfig }: GeminiRequest): Pick<PromptReque
   const tools = (groups ?? [])
     .flatMap((group) => group.functionDeclarations ?? [])
     .map(({ name, description, parameters, parametersJsonSchema }): RequestTool => {
-      const schema = parametersJsonSchema ?? parameters ?? { type: 'object', properties: {} }
+      const schema = parametersJsonSchema ?? parameters ?? NO_PARAMETERS
       return { name, description, parameters: toJsonSchema(schema) }
     })
   const allowed = new Set(allowedFunctionNames)

@@ -1,13 +1,9 @@
 import type { ThinkingConfig, ThinkingLevel } from '@google/genai'
 import { BUDGETS, nearestEffort } from '../core/building/effort.js'
 import { isLenient, leaveOut, type Prompt, switchesReasoningOff } from '../core/building/prompt.js'
+import { generationOf } from './model-names.js'
 
 const LEVELS = ['minimal', 'low', 'medium', 'high'] satisfies Lowercase<`${ThinkingLevel}`>[]
-
-/** The look-up does not tell a model's generation. A name that has none is taken for a recent model's. */
-export function generationOf(model: string): number {
-  return Number(/gemini-(\d+(?:\.\d)?)\b/.exec(model)?.[1] ?? 3)
-}
 
 export function thinkingConfig(prompt: Prompt): ThinkingConfig | undefined {
   if (!prompt.reasoning) return undefined

@@ -1,5 +1,6 @@
 import {
   anyOrigin,
+  NO_PARAMETERS,
   type PromptRequest,
   type Replay,
   type RequestInput,
@@ -44,7 +45,7 @@ function translate(chat: ChatRequest): Translated {
     tools: chat.tools?.map(({ function: tool, cache_control }) => ({
       name: tool.name,
       description: tool.description,
-      parameters: tool.parameters ?? { type: 'object', properties: {} },
+      parameters: tool.parameters ?? NO_PARAMETERS,
       strict: tool.strict,
       cache_control: cache_control ?? tool.cache_control,
     })),

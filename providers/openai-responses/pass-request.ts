@@ -2,6 +2,7 @@ import { CARRIER_MARK, isCarrier } from '../core/encoding/carrier-format.js'
 import type { Passing } from '../core/reading/api.js'
 import type { JsonBody } from '../core/reading/json-body.js'
 import { changeMarked } from '../core/reading/json-list.js'
+import { SESSION_HEADERS } from '../core/reading/session-headers.js'
 import { ITEM_ID_MARK, ourIdOf } from './item-ids.js'
 
 export const responsesPassing: Passing = {
@@ -13,8 +14,7 @@ export const responsesPassing: Passing = {
     'session-id',
     'session_id',
     'thread-id',
-    'x-session-id',
-    'x-session-affinity',
+    ...SESSION_HEADERS,
   ],
   limitKeys: ['max_output_tokens'],
   changes(body, model) {

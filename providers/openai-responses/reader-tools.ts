@@ -1,4 +1,5 @@
 import type { PromptRequest, RequestTool } from '../core/building/prompt-request.js'
+import { NO_PARAMETERS } from '../core/building/prompt-request.js'
 import { joinTexts, type Text } from '../core/building/text.js'
 import { digestOf } from '../core/digest.js'
 import type { ToolAlias } from '../core/encoding/reply.js'
@@ -126,7 +127,7 @@ function isClientTool(tool: ResponsesTool): tool is ClientTool {
 function asFunction(tool: SingleTool, name: string): RequestTool {
   if (tool.type === 'function') {
     const { description, parameters, strict } = tool
-    return { name, description, parameters: parameters ?? { type: 'object', properties: {} }, strict }
+    return { name, description, parameters: parameters ?? NO_PARAMETERS, strict }
   }
   const { syntax, definition } = tool.format ?? {}
   const grammar = definition && `The input must match this ${syntax} grammar:\n${definition}`

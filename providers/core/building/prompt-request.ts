@@ -66,6 +66,9 @@ export interface RequestTool extends Cacheable {
   strict?: boolean | null
 }
 
+/** The `parameters` of a tool that declares none. */
+export const NO_PARAMETERS: JsonObject = { type: 'object', properties: {} }
+
 export interface Replay {
   origin: string
   data: JsonObject

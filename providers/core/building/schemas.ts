@@ -4,7 +4,8 @@ import { isPlainObject, jsonBytes } from './json-bytes.js'
 // Providers each take a subset of JSON Schema. What one refuses moves into the description, where the model still
 // reads it, as Anthropic's own SDK does. A schema that needs no change is sent with its keys in their order.
 
-const MAPS = ['properties', '$defs', 'definitions']
+/** The keywords whose values are schemas by name. */
+export const SCHEMA_MAPS = ['properties', '$defs', 'definitions']
 const COMBINATORS = ['anyOf', 'oneOf', 'allOf']
 const NOT_AT_ROOT = [...COMBINATORS, 'not', 'enum', '$ref']
 const FORMATS = ['date-time', 'time', 'date', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uuid']
@@ -94,7 +95,7 @@ function isStrict(schema: unknown): boolean {
     const requiresAll = isPlainObject(schema.properties) && Object.keys(schema.properties).every((n) => required.has(n))
     if (schema.additionalProperties !== false || !requiresAll) return false
   }
-  const mapped = MAPS.flatMap((keyword) => Object.values(schema[keyword] ?? {}))
+  const mapped = SCHEMA_MAPS.flatMap((keyword) => Object.values(schema[keyword] ?? {}))
   return [...mapped, ...[schema.items ?? [], schema.anyOf ?? []].flat()].every(isStrict)
 }
 
@@ -106,7 +107,7 @@ function hasRefWithSiblings(schema: JsonObject): boolean {
 function rewrite(schema: JsonObject, change: (node: JsonObject) => JsonObject): JsonObject {
   const visit = (node: unknown): unknown => (isPlainObject(node) ? rewrite(node, change) : node)
   const entries = Object.entries(schema).map(([keyword, value]) => {
-    if (MAPS.includes(keyword) && isPlainObject(value)) {
+    if (SCHEMA_MAPS.includes(keyword) && isPlainObject(value)) {
       return [keyword, Object.fromEntries(Object.entries(value).map(([name, node]) => [name, visit(node)]))]
     }
     if (keyword !== 'items' && !COMBINATORS.includes(keyword)) return [keyword, value]
