@@ -48,17 +48,17 @@ export function buildRequest(
 }
 
 function checkExtra(extra: JsonObject, model: string): void {
-  const fix = (object: unknown, name: string, allowed: unknown, what: string, path = 'extra'): void => {
+  const refuseChange = (object: unknown, name: string, allowed: unknown, what: string, path = 'extra'): void => {
     for (const [key, value] of Object.entries(isPlainObject(object) ? object : {})) {
       if (readsAs(key, name) && value !== allowed) throw invalid(`${path}.${key} cannot ${what}`)
     }
   }
-  fix(extra, 'model', model, 'change the model')
-  fix(extra, 'stream', true, 'switch streaming off')
-  fix(extra, 'n', 1, 'ask for several choices')
+  refuseChange(extra, 'model', model, 'change the model')
+  refuseChange(extra, 'stream', true, 'switch streaming off')
+  refuseChange(extra, 'n', 1, 'ask for several choices')
   for (const config of ['generationConfig', 'generation_config']) {
     for (const count of ['candidatecount', 'candidate_count']) {
-      fix(extra[config], count, 1, 'ask for several choices', `extra.${config}`)
+      refuseChange(extra[config], count, 1, 'ask for several choices', `extra.${config}`)
     }
   }
 }

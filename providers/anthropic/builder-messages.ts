@@ -123,7 +123,7 @@ function answerBlocks(parts: Output[], next: Turn | undefined, marks: CacheMarks
   // Blank text is refused, but Anthropic's own blocks between cited ones go back as they came.
   const cites = parts.some((part) => part.replay?.citations)
   let content = mapDefined(parts, (part) => (cites || !isBlankText(part) ? outputBlock(part, marks) : undefined))
-  // The rest is about Anthropic's own blocks.
+  // What follows repairs the end of a partial answer, and only Anthropic's own blocks, which have replay data, need it.
   if (next?.role === 'assistant' || !parts.some((part) => part.replay)) return content
   if (next && next.role !== 'tool') content = withoutUnanswered(content)
   // A partial may end in thinking, which no message may.

@@ -10,11 +10,11 @@ import { dig } from '../core/json.js'
 import type { ModelFacts } from '../core/target.js'
 import { messagesOf, textBlock } from './builder-messages.js'
 import { claudeNamed } from './models.js'
-import { claudeLimit, type Sampling, samplingFor, stopSequences } from './sampling.js'
+import { type ClaudeSampling, claudeLimit, samplingFor, stopSequences } from './sampling.js'
 import { thinkingFor } from './thinking.js'
 
 /** The SDK describes a later API version, which has no sampling settings. */
-type Body = WithSlices<MessageCreateParamsStreaming> & Sampling
+type Body = WithSlices<MessageCreateParamsStreaming> & ClaudeSampling
 
 export function buildAnthropic(prompt: Prompt, facts: ModelFacts): Body {
   const { system_messages: rule } = prompt.target.quirks

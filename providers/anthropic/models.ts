@@ -5,7 +5,7 @@ import type { ModelFacts } from '../core/target.js'
 
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] satisfies Effort[]
 
-/** What a Claude's name tells. The look-up knows nothing of the last three, and clouds have no look-up. */
+/** What a Claude's name tells. The look-up does not tell the three fields below, and clouds have no look-up. */
 export interface Claude extends ModelFacts {
   takesSampling: boolean
   takesForcedTool: boolean

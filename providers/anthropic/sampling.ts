@@ -25,19 +25,19 @@ export function stopSequences(prompt: Prompt): string[] | undefined {
   return stop?.length ? stop : undefined
 }
 
-/** Other models take more than Claude does, and a caller who chose the settings may know that. An agent does not. */
+/** Whether Claude's limits apply. Other models take more, which a person may rely on, but an agent cannot know. */
 function followsClaude(prompt: Prompt): boolean {
   return isLenient(prompt) || claudeNamed(prompt.model) !== undefined
 }
 
-export interface Sampling {
+export interface ClaudeSampling {
   temperature?: number
   top_p?: number
   top_k?: number
 }
 
 /** The sampling settings that Claude takes together. */
-export function samplingFor(prompt: Prompt, thinking: Thinking['thinking']): Sampling {
+export function samplingFor(prompt: Prompt, thinking: Thinking['thinking']): ClaudeSampling {
   const { top_k } = takeSettings(prompt, ['top_k'])
   const claude = claudeNamed(prompt.model)
   const thinks = thinking !== undefined && thinking.type !== 'disabled'

@@ -7,13 +7,13 @@ const RULES: Record<Quirks['call_ids'], RegExp> = {
   nine: /^[A-Za-z0-9]{9}$/,
 }
 
-export function fits(id: string, rule: Quirks['call_ids']): boolean {
+export function fitsRule(id: string, rule: Quirks['call_ids']): boolean {
   return RULES[rule].test(id)
 }
 
 /** Whether an id has the form that servers take unless their dialect says otherwise. */
 export function fitsAnyServer(id: string): boolean {
-  return fits(id, 'max40')
+  return fitsRule(id, 'max40')
 }
 
 /** A tool call id that depends on `seed` alone, so that it comes out the same on every turn. */

@@ -166,7 +166,7 @@ function geminiUsage(usage: JsonObject): Usage {
 }
 
 /** Google takes each field in snake case too. */
-function outputLimit(body: JsonObject): number | undefined {
+function limitInBody(body: JsonObject): number | undefined {
   const config = body.generationConfig ?? body.generation_config
   return tokens(dig(config, 'maxOutputTokens') ?? dig(config, 'max_output_tokens')) || undefined
 }
@@ -175,6 +175,6 @@ export const geminiDecoding: Decoding = {
   framing: SSE,
   decoder: (answer, facts) => new GeminiDecoder(answer, facts),
   usage: geminiUsage,
-  outputLimit,
+  outputLimit: limitInBody,
   recognizes: (json) => 'candidates' in json || 'promptFeedback' in json || 'usageMetadata' in json,
 }

@@ -46,7 +46,7 @@ export class DeltaDecoder {
     const said = parts.map((part) => (part.type === 'text' ? part.text : '')).join('')
     // This reads the whole answer so far. Counting it against the answer limit keeps repeated checks linear.
     this.answer.charge(said.length + parts.length)
-    if (!said.includes(textOf(message.content).trim()) || addsCalls(message, parts)) {
+    if (!said.includes(wholeText(message.content).trim()) || addsCalls(message, parts)) {
       throw violation('A whole message has more than its deltas had.')
     }
     if (message.refusal) this.facts.note('refusal')
@@ -153,7 +153,7 @@ export class DeltaDecoder {
   }
 }
 
-function textOf(content: unknown): string {
+function wholeText(content: unknown): string {
   const texts = Array.isArray(content) ? content.map((chunk) => dig(chunk, 'text')) : [content]
   return texts.filter((text) => typeof text === 'string').join('')
 }

@@ -17,7 +17,7 @@ const NATIVE_ERROR = /^((network_|server_)?error|failed)$/i
 
 class ChatDecoder implements Decoder {
   readonly #deltas: DeltaDecoder
-  /** How far a finish counts: what was asked for is read to its end. */
+  /** How far a finish counts. If usage was asked for, it comes after the finish and is waited for. */
   readonly #finality: Finality
   #isDone = false
 
@@ -94,7 +94,7 @@ function chatUsage(usage: JsonObject): Usage {
 }
 
 /** `extra` can put a second spelling beside the first. The lower limit is the one that an answer meets. */
-function outputLimit(body: JsonObject): number | undefined {
+function limitInBody(body: JsonObject): number | undefined {
   const limits = [body.max_tokens, body.max_completion_tokens].flatMap((limit) => tokens(limit) || [])
   return limits.length > 0 ? Math.min(...limits) : undefined
 }
@@ -103,6 +103,6 @@ export const chatDecoding: Decoding = {
   framing: SSE,
   decoder: (answer, facts, quirks) => new ChatDecoder(answer, facts, quirks),
   usage: chatUsage,
-  outputLimit,
+  outputLimit: limitInBody,
   recognizes: (json) => 'choices' in json,
 }

@@ -85,12 +85,12 @@ function wholeItem({ opening, texts, finals }: AssembledItem): JsonObject {
   const versions = [opening, streamedFields(texts), ...finals]
   const item = Object.fromEntries(versions.flatMap((version) => Object.entries(version)))
   for (const name of TEXT_FIELDS) {
-    item[name] = versions.findLast((version) => !isBlank(version[name]))?.[name] ?? item[name]
+    item[name] = versions.findLast((version) => !isUnset(version[name]))?.[name] ?? item[name]
   }
   return item
 }
 
-function isBlank(value: unknown): boolean {
+function isUnset(value: unknown): boolean {
   return !value || ['null', '""', '[]'].includes((value as JsonSource).text)
 }
 

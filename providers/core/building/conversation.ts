@@ -1,4 +1,4 @@
-import { fits, idFrom } from '../call-ids.js'
+import { fitsRule, idFrom } from '../call-ids.js'
 import { isObjectText, type JsonObject } from '../json.js'
 import { mapDefined } from '../lists.js'
 import { invalid } from '../rejection.js'
@@ -161,7 +161,7 @@ class Conversation {
     const rule = this.target.quirks.call_ids
     let id = part.id
     // A replacement depends only on what comes before it, so it stays the same as the conversation grows.
-    if (!fits(id, rule) && replay?.call_id !== id) id = idFrom(String(this.#usedIds.size), rule)
+    if (!fitsRule(id, rule) && replay?.call_id !== id) id = idFrom(String(this.#usedIds.size), rule)
     while (this.#usedIds.has(id)) id = idFrom(`${id} ${this.#usedIds.size}`, rule)
     this.#usedIds.add(id)
     const { name, cache_control } = part

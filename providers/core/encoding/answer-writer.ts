@@ -158,7 +158,8 @@ export class AnswerWriter {
     const open = this.#open
     if (!open) return
     const ended = this.#carriers.partsIn(this.#firstIndex, this.#index + 1)
-    const part = ended.length > 1 ? joinTexts(ended) : ended[0]?.type === open.type ? (ended[0] as ShownPart) : open
+    const part =
+      ended.length > 1 ? mergeTextParts(ended) : ended[0]?.type === open.type ? (ended[0] as ShownPart) : open
     const signature = this.#signatureFor(part)
     this.#open = undefined
     this.#index = NO_BLOCK
@@ -189,7 +190,7 @@ function isEmptyText(part: Part): boolean {
   return part.type === 'text' && part.text === ''
 }
 
-function joinTexts(parts: Part[]): TextPart {
+function mergeTextParts(parts: Part[]): TextPart {
   const citations = allCitations(parts)
   const text = parts.map((part) => (part.type === 'text' ? part.text : '')).join('')
   return { type: 'text', text, citations: citations.length > 0 ? citations : undefined }
