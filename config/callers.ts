@@ -2,7 +2,7 @@ import { DEFAULTS } from './defaults.js'
 import { SetupError } from './error.js'
 import { checkPattern, matchOf } from './name-pattern.js'
 import type { ConfigFile } from './schema.js'
-import { checkSecret, namedSecret, type Secret, type Surroundings, secretInVariable } from './secret.js'
+import { namedSecret, readSecret, type Secret, type Surroundings, secretInVariable } from './secret.js'
 
 export interface Caller {
   name: string
@@ -51,7 +51,7 @@ export function resolveCallers(file: ConfigFile, around: Surroundings): TokenHol
 export async function checkTokens(holders: readonly TokenHolder[]): Promise<void> {
   const names = new Map<string, string>()
   for (const { name, token } of holders) {
-    const value = await checkSecret(token)
+    const value = await readSecret(token)
     if (names.has(value)) throw new SetupError(`the callers "${names.get(value)}" and "${name}" have the same token`)
     names.set(value, name)
   }

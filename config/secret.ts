@@ -44,11 +44,6 @@ export function readSecret(secret: Secret): string | Promise<string> {
   )
 }
 
-/** The value, for the checks at start and on reload. Rejects with a `SetupError`. */
-export async function checkSecret(secret: Secret): Promise<string> {
-  return readSecret(secret)
-}
-
 /** Trims a secret, and makes sure that it fits in a header. */
 export function cleanSecret(raw: string, source: string): string {
   const value = raw.trim()

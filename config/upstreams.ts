@@ -1,13 +1,14 @@
-import type { Dialect, Target } from '../providers/core/protocol.js'
+import type { Dialect } from '../providers/core/protocol.js'
 import type { ProtocolName } from '../providers/core/schema/events.js'
 import { DEFAULT_QUIRKS, Quirks } from '../providers/core/schema/quirks.js'
+import type { Target } from '../providers/core/target.js'
 import { DIALECTS } from '../providers/dialects.js'
 import { PLATFORMS, type Platform } from '../providers/platforms.js'
 import { PROTOCOLS } from '../providers/protocols.js'
 import { type BaseUrl, querySecrets, readBaseUrl } from './base-url.js'
 import { cloudUrl, readLocation } from './cloud-address.js'
 import { SetupError } from './error.js'
-import { checkSecret, type Environment, type Surroundings } from './secret.js'
+import { type Environment, readSecret, type Surroundings } from './secret.js'
 import { type Auth, readAuth, readCodexSettings } from './upstream-auth.js'
 import { CODEX_FIELDS, CREDENTIAL_FIELDS, type UpstreamEntry, type Upstreams } from './upstream-schema.js'
 
@@ -66,7 +67,7 @@ export function resolveUpstreams(given: Upstreams | null | undefined, around: Su
 
 /** Rejects with a `SetupError` if a key file is unusable. Commands and credential chains are not run. */
 export async function checkKeys(upstreams: Map<string, Upstream>): Promise<void> {
-  await Promise.all([...upstreams.values()].map(({ auth }) => auth.kind === 'key' && checkSecret(auth.key)))
+  await Promise.all([...upstreams.values()].map(({ auth }) => auth.kind === 'key' && readSecret(auth.key)))
 }
 
 /** Advice for a caller that has named an upstream which is not there. */

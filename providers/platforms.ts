@@ -1,5 +1,6 @@
 import type { JsonObject } from './core/json.js'
-import type { Dialect, Target } from './core/protocol.js'
+import type { Dialect } from './core/protocol.js'
+import type { Target } from './core/target.js'
 import { PROTOCOLS } from './protocols.js'
 
 /** Changes to the top-level fields of a request body. */

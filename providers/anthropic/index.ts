@@ -6,7 +6,6 @@ import { anthropicDecoding } from './decoder.js'
 import { readModel } from './models.js'
 
 export const anthropic: Protocol = {
-  format: 'anthropic',
   version: 'v1',
   isWholeBasePath: (path) => /\/v\d\w*$/.test(path),
   quirks: { auth_header: 'x-api-key' },

@@ -3,7 +3,6 @@ import { buildConverse } from './builder.js'
 import { converseDecoding } from './decoder.js'
 
 export const bedrockConverse: Protocol = {
-  format: 'bedrock-converse',
   version: '',
   isWholeBasePath: () => true,
   quirks: {},

@@ -23,8 +23,6 @@ export interface Dialect {
 
 /** Everything particular to one wire format. Nothing in it touches sockets, clocks or the environment. */
 export interface Protocol extends Decoding {
-  /** The protocol whose wire format this one has. Only Codex names another than itself. */
-  format: ProtocolName
   /** The API version, which a base URL may leave out. */
   version: string
   /** Whether the provider's own SDK would use a base URL's path as it is, without adding the version. */

@@ -9,7 +9,6 @@ import { bareName } from './model-names.js'
 const modelPath = (model: string): string => `/models/${encodeURIComponent(bareName(model))}`
 
 export const gemini: Protocol = {
-  format: 'gemini',
   version: 'v1beta',
   isWholeBasePath: (path) => /\/v\d\w*$|\/publishers\/google$/.test(path),
   quirks: { auth_header: 'x-goog-api-key', max_stops: 5 },

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { JsonObject } from '../core/json.js'
-import type { Target } from '../core/protocol.js'
 import { invalid } from '../core/rejection.js'
+import type { Target } from '../core/target.js'
 import { ChatRequest } from './request-schema.js'
 
 /** They do not change what is asked. Chat upstreams get them, and the others do without. */

@@ -4,7 +4,6 @@ import { buildChat } from './builder.js'
 import { chatDecoding } from './decoder.js'
 
 export const openaiChat: Protocol = {
-  format: 'openai-chat',
   version: 'v1',
   isWholeBasePath: (path) => path !== '',
   quirks: { call_ids: 'max40', parses_arguments: false },

@@ -5,7 +5,6 @@ import { buildCodex, buildResponses } from './builder.js'
 import { responsesDecoding } from './decoder.js'
 
 export const openaiResponses: Protocol = {
-  format: 'openai-responses',
   version: 'v1',
   isWholeBasePath: (path) => path !== '',
   quirks: { parses_arguments: false },

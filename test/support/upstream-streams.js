@@ -1,6 +1,6 @@
 import { anthropic as a, chat as c, DONE, data, event, responses as r } from './frames.js'
 
-export const ARGS = '{"x":9007199254740993}'
+const ARGS = '{"x":9007199254740993}'
 
 const message = { id: 'msg', type: 'message', role: 'assistant', content: [] }
 const said = { ...message, content: [{ type: 'output_text', text: 'Hi there', annotations: [] }] }
