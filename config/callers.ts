@@ -1,6 +1,6 @@
 import { DEFAULTS } from './defaults.js'
 import { SetupError } from './error.js'
-import { checkPattern, matchOf } from './name-pattern.js'
+import { checkName, checkPattern, matchOf } from './names.js'
 import type { ConfigFile } from './schema.js'
 import { namedSecret, readSecret, type Secret, type Surroundings, secretInVariable } from './secret.js'
 
@@ -33,9 +33,7 @@ export function resolveCallers(file: ConfigFile, around: Surroundings): TokenHol
   const callers: TokenHolder[] = plain ? [{ ...DEFAULT_CALLER, token: plain }] : []
   for (const [name, entry] of Object.entries(file.callers ?? {})) {
     const at = `callers.${name}`
-    if (!/^[\p{L}\p{N}_.-]{1,64}$/u.test(name)) {
-      throw new SetupError(`the caller name ${JSON.stringify(name)} may hold only letters, digits, "_", "." and "-"`)
-    }
+    checkName('caller', name)
     if (name === DEFAULT_CALLER.name)
       throw new SetupError(`${at} is the name of the plain token's holder; choose another`)
     const token = namedSecret(`${at}.token`, { variable: entry.token_env, file: entry.token_file }, around)

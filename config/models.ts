@@ -1,6 +1,6 @@
 import { Rejection } from '../providers/core/rejection.js'
 import { SetupError } from './error.js'
-import { checkPattern, matchOf } from './name-pattern.js'
+import { checkPattern, matchOf } from './names.js'
 import type { ConfigFile } from './schema.js'
 import { howToAdd } from './upstreams.js'
 

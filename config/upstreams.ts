@@ -3,20 +3,17 @@ import type { ProtocolName } from '../providers/core/schema/events.js'
 import { DEFAULT_QUIRKS, Quirks } from '../providers/core/schema/quirks.js'
 import type { Target } from '../providers/core/target.js'
 import { DIALECTS } from '../providers/dialects.js'
-import { PLATFORMS, type Platform } from '../providers/platforms.js'
+import { PLATFORMS } from '../providers/platforms.js'
 import { PROTOCOLS } from '../providers/protocols.js'
-import { type BaseUrl, querySecrets, readBaseUrl } from './base-url.js'
+import { type BaseUrl, readBaseUrl } from './base-url.js'
 import { cloudUrl, readLocation } from './cloud-address.js'
 import { SetupError } from './error.js'
+import { checkName } from './names.js'
 import { type Environment, readSecret, type Surroundings } from './secret.js'
 import { type Auth, readAuth, readCodexSettings } from './upstream-auth.js'
-import { CODEX_FIELDS, CREDENTIAL_FIELDS, type UpstreamEntry, type Upstreams } from './upstream-schema.js'
-
-/** Shorter values are not worth hiding, and hiding them would garble messages. */
-const MIN_SECRET_LENGTH = 8
-/** These describe the application, and errors and answers may well repeat their values. Any other may be a credential. */
-const LABEL_HEADER = /(^|-)(referer|title|beta|version|user-agent)$/
-const TRANSPORT_HEADERS = ['connection', 'content-length', 'expect', 'keep-alive', 'transfer-encoding', 'upgrade']
+import { checkFields } from './upstream-fields.js'
+import { readHeaders, secretsIn } from './upstream-headers.js'
+import type { UpstreamEntry, Upstreams } from './upstream-schema.js'
 
 const DEMOS: Record<string, ProtocolName> = {
   demo: 'openai-chat',
@@ -79,9 +76,7 @@ export function howToAdd(name: string): string {
 
 export function resolveUpstream(name: string, entry: UpstreamEntry, around: Surroundings): Upstream {
   const at = `upstreams.${name}`
-  if (!/^[\p{L}\p{N}_.-]{1,64}$/u.test(name)) {
-    throw new SetupError(`the upstream name ${JSON.stringify(name)} may hold only letters, digits, "_", "." and "-"`)
-  }
+  checkName('upstream', name)
   const { protocol, dialect, platform } = dialectOf(name, entry)
   const cloud = PLATFORMS[platform ?? '']
   checkFields(at, entry, protocol, cloud)
@@ -105,10 +100,9 @@ export function resolveUpstream(name: string, entry: UpstreamEntry, around: Surr
     cache: entry.cache ?? false,
     looksUp: !platform,
     url,
-    auth:
-      protocol === 'codex'
-        ? readCodexSettings(at, entry, around.env)
-        : readAuth(at, entry, dialect, around, location ?? {}),
+    auth: PROTOCOLS[protocol].usesLogin
+      ? readCodexSettings(at, entry, around.env)
+      : readAuth(at, entry, dialect, around, location ?? {}),
     headers,
     secrets: secretsIn(headers, url),
     listed: true,
@@ -155,52 +149,6 @@ function dialectOf(
   return { protocol, dialect, platform: key in PLATFORMS ? key : undefined }
 }
 
-function checkFields(at: string, entry: UpstreamEntry, protocol: ProtocolName, cloud: Platform | undefined): void {
-  const refuse = (fields: string[], reason: string): void => {
-    const field = fields.find((key) => entry[key as keyof UpstreamEntry] != null)
-    if (field) throw new SetupError(`${at}.${field} ${reason}`)
-  }
-  const onlyFor = (fits: (platform: Platform) => unknown): string => {
-    const names = Object.entries(PLATFORMS).flatMap(([name, platform]) => (fits(platform) ? name : []))
-    return `applies to the dialects ${names.join(' and ')} alone`
-  }
-  if (protocol === 'codex') {
-    const fields = ['base_url', 'max_tokens', 'auth_header', ...Object.keys(CREDENTIAL_FIELDS)]
-    refuse(fields, 'does not apply to protocol codex')
-  } else {
-    refuse(Object.keys(CODEX_FIELDS), 'applies to protocol codex alone')
-  }
-  if ((protocol === 'codex') !== (entry.dialect === 'codex') || (cloud && cloud.protocol !== protocol)) {
-    refuse(['dialect'], `does not speak ${protocol}`)
-  }
-  if (entry.repeats_finish && PROTOCOLS[protocol].typedEvents) {
-    refuse(['repeats_finish'], 'applies to openai-chat and gemini')
-  }
-  const cloudFields: Record<string, (platform: Platform) => unknown> = {
-    auth: ({ auth }) => auth === entry.auth,
-    region: ({ regionVariables }) => regionVariables,
-    project: ({ projectVariables }) => projectVariables,
-  }
-  for (const [field, fits] of Object.entries(cloudFields)) {
-    if (!cloud || !fits(cloud)) refuse([field], onlyFor(fits))
-  }
-}
-
-function secretsIn(headers: Record<string, string>, url: BaseUrl): string[] {
-  // A value may be a scheme and then a key, as in "Bearer …".
-  const values = Object.entries(headers).flatMap(([name, value]) =>
-    LABEL_HEADER.test(name) ? [] : [value, value.slice(value.indexOf(' ') + 1)],
-  )
-  return [...new Set([...values, ...querySecrets(url)])].filter(({ length }) => length >= MIN_SECRET_LENGTH)
-}
-
 function pickQuirks(entry: UpstreamEntry): Partial<Quirks> {
   return Object.fromEntries(Object.entries(entry).filter(([key]) => key in Quirks.properties))
-}
-
-function readHeaders(at: string, entry: UpstreamEntry): Record<string, string> {
-  const headers = Object.entries(entry.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value] as const)
-  const bad = headers.find(([name]) => !/^[\w!#$%&'*+.^`|~-]+$/.test(name) || TRANSPORT_HEADERS.includes(name))
-  if (bad) throw new SetupError(`${at}.headers cannot set ${JSON.stringify(bad[0])}`)
-  return Object.fromEntries(headers)
 }

@@ -28,6 +28,8 @@ export interface Protocol extends Decoding {
   /** Whether the provider's own SDK would use a base URL's path as it is, without adding the version. */
   isWholeBasePath(path: string): boolean
   quirks: Partial<Quirks>
+  /** It has one server, which takes a subscription's stored login in place of a key. */
+  usesLogin?: boolean
   /** The headers of every request. */
   headers?(quirks: Quirks): Record<string, string>
   /** The headers that go with a request that has this `prompt_cache_key`. */

@@ -17,6 +17,7 @@ export const openaiResponses: Protocol = {
 
 export const codex: Protocol = {
   ...openaiResponses,
+  usesLogin: true,
   // The backend routes a session to the machine that has its prompt cached.
   sessionHeaders: (cacheKey) => ({ 'session-id': /^[!-~]{1,128}$/.test(cacheKey) ? cacheKey : digestOf(cacheKey) }),
   embeddingsPath: undefined,

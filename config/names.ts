@@ -1,5 +1,12 @@
 import { SetupError } from './error.js'
 
+/** Callers' and upstreams' names go into logs, metrics and headers. */
+export function checkName(kind: 'caller' | 'upstream', name: string): void {
+  if (!/^[\p{L}\p{N}_.-]{1,64}$/u.test(name)) {
+    throw new SetupError(`the ${kind} name ${JSON.stringify(name)} may hold only letters, digits, "_", "." and "-"`)
+  }
+}
+
 export function checkPattern(setting: string, pattern: string): void {
   if (pattern.indexOf('*') !== pattern.lastIndexOf('*')) {
     throw new SetupError(`${setting}: ${JSON.stringify(pattern)} may have only one *`)
