@@ -1,6 +1,6 @@
 import t from 'tap'
 import { MODELS } from '#built/server/demo/models'
-import { HI, outcome, send, startRig, until } from '../../support/rig.js'
+import { HI, outcome, send, startRig, until } from '../support/rig.js'
 
 const UPSTREAMS = ['demo', 'demo-responses', 'demo-anthropic', 'demo-gemini', 'demo-converse']
 const ENDINGS = {

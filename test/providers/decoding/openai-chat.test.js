@@ -1,6 +1,15 @@
 import t from 'tap'
-import { chat as c, DONE, data } from '../support/frames.js'
-import { BROKEN, completed, failed, incomplete, interrupted, testTable, text, VIOLATION } from '../support/reading.js'
+import { chat as c, DONE, data } from '../../support/frames.js'
+import {
+  BROKEN,
+  completed,
+  failed,
+  incomplete,
+  interrupted,
+  testTable,
+  text,
+  VIOLATION,
+} from '../../support/reading.js'
 
 const END = c.finish() + DONE
 const REPEATS = { quirks: { repeats_finish: true } }

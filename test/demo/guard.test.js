@@ -1,6 +1,6 @@
 import t from 'tap'
 import { startDemo } from '#built/server/demo/server'
-import { send } from '../../support/rig.js'
+import { send } from '../support/rig.js'
 
 const demo = await startDemo()
 t.teardown(() => demo.close())

@@ -4,9 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
 import { Client } from 'undici'
 import { jsonReply } from '#built/server/demo/fake'
-import { lastword } from '../../support/cli.js'
-import { saying, wireOf } from '../../support/reading.js'
-import { outcome, scratch, sends, startProvider, startRig, until } from '../../support/rig.js'
+import { lastword } from '../support/cli.js'
+import { saying, wireOf } from '../support/reading.js'
+import { outcome, scratch, sends, startProvider, startRig, until } from '../support/rig.js'
 
 const WIRE = wireOf('openai-responses', saying('Hi'))
 const HELLO = sends(WIRE, 'end', { headers: {} })

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import t from 'tap'
-import { chunked, cuts, streams, survivesDamage } from '../support/generate.js'
-import { assertHas, BROKEN, CLEAN, framesOf, PROTOCOLS, read, UNFRAMED } from '../support/reading.js'
+import { chunked, cuts, streams, survivesDamage } from '../../support/generate.js'
+import { assertHas, BROKEN, CLEAN, framesOf, PROTOCOLS, read, UNFRAMED } from '../../support/reading.js'
 
 const holds = (name, property, numRuns) => t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns }), name)
 const bytesOf = (frames) => Buffer.from(frames.map(({ text }) => text).join(''))

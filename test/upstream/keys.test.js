@@ -2,8 +2,8 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { UNLIMITED_MEMORY } from '#built/providers/core/memory'
-import { ask, begin, chatAt, clientFor, never, startServer } from '../../support/attempts.js'
-import { KEY, scratch, until } from '../../support/rig.js'
+import { ask, begin, chatAt, clientFor, never, startServer } from '../support/attempts.js'
+import { KEY, scratch, until } from '../support/rig.js'
 
 const node = (code, ...args) => [process.execPath, '-e', code, ...args]
 const COUNTING = node(`fs.appendFileSync('runs', 'x'); console.log('made-up-key-' + fs.statSync('runs').size)`)

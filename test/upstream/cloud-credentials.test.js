@@ -6,8 +6,8 @@ import { join } from 'node:path'
 import t from 'tap'
 import { CachedCredentials } from '#built/server/upstream/auth/cached-credentials'
 import { GoogleCredentials } from '#built/server/upstream/auth/google'
-import { ask, clientFor, never, startServer } from '../../support/attempts.js'
-import { SSE, scratch, startRig, until } from '../../support/rig.js'
+import { ask, clientFor, never, startServer } from '../support/attempts.js'
+import { SSE, scratch, startRig, until } from '../support/rig.js'
 
 const home = scratch(t)
 const metadata = await startServer(t)

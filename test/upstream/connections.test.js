@@ -3,8 +3,8 @@ import net from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
 import { createDial } from '#built/server/upstream/transport/dial'
-import { ask, begin, chatAt, clientFor, never, startServer, WHOLE } from '../../support/attempts.js'
-import { listen, SSE, until } from '../../support/rig.js'
+import { ask, begin, chatAt, clientFor, never, startServer, WHOLE } from '../support/attempts.js'
+import { listen, SSE, until } from '../support/rig.js'
 
 t.jobs = 8
 

@@ -1,6 +1,6 @@
 import t from 'tap'
-import { ask, begin, chatAt, never, startClients, startServer, TEXT, WHOLE } from '../../support/attempts.js'
-import { SSE, until } from '../../support/rig.js'
+import { ask, begin, chatAt, never, startClients, startServer, TEXT, WHOLE } from '../support/attempts.js'
+import { SSE, until } from '../support/rig.js'
 
 t.test('an unchanged upstream keeps its connections and what it knows of models', async (t) => {
   const server = await startServer(t)

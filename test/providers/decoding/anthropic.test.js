@@ -1,5 +1,5 @@
 import t from 'tap'
-import { anthropic as a, event } from '../support/frames.js'
+import { anthropic as a, event } from '../../support/frames.js'
 import {
   BROKEN,
   call,
@@ -11,7 +11,7 @@ import {
   text,
   UNFRAMED,
   VIOLATION,
-} from '../support/reading.js'
+} from '../../support/reading.js'
 
 const HI = a.start() + a.text(0, 'Hi')
 const TOOL = { type: 'tool_use', id: 'c', name: 'f', input: {} }

@@ -3,9 +3,9 @@ import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
 import t from 'tap'
-import { anthropic, chat } from '../../support/frames.js'
-import { saying, wireOf } from '../../support/reading.js'
-import { HI, outcome, SSE, startRig, until } from '../../support/rig.js'
+import { anthropic, chat } from '../support/frames.js'
+import { saying, wireOf } from '../support/reading.js'
+import { HI, outcome, SSE, startRig, until } from '../support/rig.js'
 
 const CHAT = 'openai-chat/m'
 const HELLO = wireOf('openai-chat', saying('Hello'))

@@ -2,8 +2,8 @@ import { once } from 'node:events'
 import { Worker } from 'node:worker_threads'
 import { gzipSync } from 'node:zlib'
 import t from 'tap'
-import { begin, chatAt, clientFor, ERROR, FINISH, STAMPED, startServer, TEXT } from '../../support/attempts.js'
-import { SSE, until } from '../../support/rig.js'
+import { begin, chatAt, clientFor, ERROR, FINISH, STAMPED, startServer, TEXT } from '../support/attempts.js'
+import { SSE, until } from '../support/rig.js'
 
 const PADDING = `: ${'x'.repeat(1000)}\n\n`.repeat(300)
 const FAILED = { type: 'failed', reason: 'provider' }

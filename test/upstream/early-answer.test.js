@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { Worker } from 'node:worker_threads'
 import t from 'tap'
-import { ask, chatAt, clientFor } from '../../support/attempts.js'
+import { ask, chatAt, clientFor } from '../support/attempts.js'
 
 // On a thread of its own, so that its answer and its reset arrive while lastword is still writing.
 const REFUSING_SERVER = `
