@@ -4,7 +4,7 @@ import { DIALECTS } from '#built/providers/dialects'
 import { endpointFor, PLATFORMS } from '#built/providers/platforms'
 import { buildRequest } from '#built/providers/request-body'
 import { authorize, keyCredentials } from '#built/server/upstream/auth/credentials'
-import { assertHas } from '../support/reading.js'
+import { assertHas } from '../support/decoding.js'
 
 const request = {
   messages: [

@@ -1,6 +1,6 @@
 // What must hold with a real server. `ask` resolves with the verdict, plus its `text`, `reasoning` and `calls`.
 import assert from 'node:assert/strict'
-import { assertHas } from '../support/reading.js'
+import { assertHas } from '../support/decoding.js'
 import { AFTER_RESULT, GREETING, THOUGHT } from './model.js'
 
 const closed = (properties) => ({

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { createParser } from 'eventsource-parser'
 import t from 'tap'
-import { assertHas } from '../support/reading.js'
+import { assertHas } from '../support/decoding.js'
 import { CASES } from './cases.js'
 import { findOnPath, HOW_TO_GET, home, SERVERS, start } from './servers.js'
 

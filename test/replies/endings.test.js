@@ -1,8 +1,8 @@
 import t from 'tap'
 import { Fault } from '#built/providers/core/fault'
 import { rejectionBody } from '#built/providers/replies'
+import { BROKEN } from '../support/decoding.js'
 import { anthropic as a, chat as c, DONE } from '../support/frames.js'
-import { BROKEN } from '../support/reading.js'
 import { countingMemory, replyTo, startReply } from '../support/replying.js'
 import { FORMATS, STREAMS, scenario } from '../support/upstream-streams.js'
 

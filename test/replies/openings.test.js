@@ -1,6 +1,6 @@
 import t from 'tap'
+import { read } from '../support/decoding.js'
 import { anthropic as a, data } from '../support/frames.js'
-import { read } from '../support/reading.js'
 import { countingMemory, payloads, startReply } from '../support/replying.js'
 import { FORMATS, STREAMS, scenario } from '../support/upstream-streams.js'
 

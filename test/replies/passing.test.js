@@ -1,7 +1,7 @@
 import t from 'tap'
 import { Fault } from '#built/providers/core/fault'
+import { BROKEN } from '../support/decoding.js'
 import { anthropic as a, data, event, gemini as g, responses as r } from '../support/frames.js'
-import { BROKEN } from '../support/reading.js'
 import { countingMemory, replyTo, startReply } from '../support/replying.js'
 import { STREAMS, scenario } from '../support/upstream-streams.js'
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import t from 'tap'
+import { BROKEN, CLEAN, read } from '../support/decoding.js'
 import { chunked, cuts, streams } from '../support/generate.js'
-import { BROKEN, CLEAN, read } from '../support/reading.js'
 import { payloads, replyTo } from '../support/replying.js'
 import { FORMATS } from '../support/upstream-streams.js'
 

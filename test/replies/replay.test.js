@@ -2,8 +2,8 @@ import t from 'tap'
 import { isCarrier } from '#built/providers/core/encoding/carrier-format'
 import { restore, restoreTurn } from '#built/providers/core/reading/restore-turn'
 import { unpackDetails } from '#built/providers/openai-chat/reasoning-details'
+import { read } from '../support/decoding.js'
 import { anthropic as a, chat as c, DONE, gemini as g, responses as r } from '../support/frames.js'
-import { read } from '../support/reading.js'
 import { replyTo } from '../support/replying.js'
 
 const CARRIER_FIELDS = { 'openai-responses': 'encrypted_content', anthropic: 'signature', gemini: 'thoughtSignature' }

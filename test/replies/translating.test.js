@@ -1,8 +1,8 @@
 import t from 'tap'
 import { isCarrier } from '#built/providers/core/encoding/carrier-format'
 import { isOurItemId } from '#built/providers/openai-responses/item-ids'
+import { read } from '../support/decoding.js'
 import { anthropic as a, chat as c, DONE, gemini as g } from '../support/frames.js'
-import { read } from '../support/reading.js'
 import { replyTo } from '../support/replying.js'
 import { FORMATS } from '../support/upstream-streams.js'
 

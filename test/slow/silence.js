@@ -1,8 +1,9 @@
 // Outlasts the 300 s after which undici and Node give up by default: npm run test:slow
 import t from 'tap'
 import { answerAsDemo } from '#built/server/demo/demo'
-import { framesOf, saying } from '../support/reading.js'
+import { saying } from '../support/decoding.js'
 import { startRig } from '../support/rig.js'
+import { framesOf } from '../support/streams.js'
 
 const waitMs = 330_000
 const [first, ...rest] = framesOf('anthropic', saying('Worth the wait')).map(({ text }) => ({ bytes: text }))

@@ -3,7 +3,7 @@ import { readRequest } from '#built/providers/core/schema/request'
 import { DIALECTS } from '#built/providers/dialects'
 import { PROTOCOLS } from '#built/providers/protocols'
 import { buildRequest } from '#built/providers/request-body'
-import { assertHas, read, target } from './reading.js'
+import { assertHas, read, target } from './decoding.js'
 
 export const HI = { role: 'user', content: 'Hi' }
 export const SCHEMA = {

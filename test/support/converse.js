@@ -1,7 +1,7 @@
 // The smallest frames that Converse allows, and the bodies that are built for it.
 import { buildRequest } from '#built/providers/request-body'
 import { eventStreamFrame } from '#built/sse/event-stream'
-import { target } from './reading.js'
+import { target } from './decoding.js'
 
 export const CONVERSE = 'bedrock-converse'
 export const CLAUDE = 'us.anthropic.claude-sonnet-4-5-20250929-v1:0'

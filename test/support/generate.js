@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
-import { BROKEN, CLEAN, comparable, framesOf, PROTOCOLS, read, UNFRAMED } from './reading.js'
+import { BROKEN, CLEAN, comparable, PROTOCOLS, read, UNFRAMED } from './decoding.js'
+import { framesOf } from './streams.js'
 
 const piece = fc.oneof(
   fc.string({ minLength: 1, unit: 'binary' }),

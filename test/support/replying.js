@@ -3,7 +3,7 @@ import { targetFor } from '#built/config/upstreams'
 import { UNLIMITED_MEMORY } from '#built/providers/core/memory'
 import { createReply } from '#built/providers/replies'
 import { ResponseReader } from '#built/providers/response-reader'
-import { CLEAN } from './reading.js'
+import { CLEAN } from './decoding.js'
 
 /** A route's reply without sockets. `sent` is what its client has been sent so far. */
 export function startReply(api, { stream = true, holdsCalls = true, memory = UNLIMITED_MEMORY } = {}) {

@@ -10,7 +10,7 @@ import { resolveSettings } from '#built/config/settings'
 import { startDaemon } from '#built/server/daemon'
 import { answerAsDemo } from '#built/server/demo/demo'
 import { startFake } from '#built/server/demo/fake'
-import { PROTOCOLS, settle } from './reading.js'
+import { PROTOCOLS, settle } from './decoding.js'
 
 export const KEY = 'sk-test-0123456789'
 export const HI = [{ role: 'user', content: 'Hi' }]

@@ -5,7 +5,7 @@ import t from 'tap'
 import { Client } from 'undici'
 import { jsonReply } from '#built/server/demo/fake'
 import { lastword } from '../support/cli.js'
-import { saying, wireOf } from '../support/reading.js'
+import { saying, wireOf } from '../support/decoding.js'
 import { outcome, scratch, sends, startProvider, startRig, until } from '../support/rig.js'
 
 const WIRE = wireOf('openai-responses', saying('Hi'))

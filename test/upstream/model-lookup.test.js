@@ -2,7 +2,7 @@ import t from 'tap'
 import { jsonReply } from '#built/server/demo/fake'
 import { ModelLookup } from '#built/server/upstream/model-lookup'
 import { never } from '../support/attempts.js'
-import { saying, wireOf } from '../support/reading.js'
+import { saying, wireOf } from '../support/decoding.js'
 import { KEY, outcome, sends, startRig, until } from '../support/rig.js'
 
 const NO_LIMIT = { max_tokens: undefined }

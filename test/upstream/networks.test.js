@@ -9,7 +9,7 @@ import { Worker } from 'node:worker_threads'
 import t from 'tap'
 import { createDial } from '#built/server/upstream/transport/dial'
 import { jsonLines, lastword } from '../support/cli.js'
-import { saying, wireOf } from '../support/reading.js'
+import { saying, wireOf } from '../support/decoding.js'
 import { listen, SSE, scratch, startProvider, startRig, until } from '../support/rig.js'
 
 const WIRE = wireOf('openai-chat', saying('Hi'))

@@ -1,6 +1,6 @@
 import t from 'tap'
 import { block, built, CLAUDE, CONVERSE, end, join, LLAMA, NOVA, originOf, START } from '../../support/converse.js'
-import { read } from '../../support/reading.js'
+import { read } from '../../support/decoding.js'
 
 const TOOLS = [{ name: 'f', parameters: { type: 'object', properties: {} } }]
 const POINT = { cachePoint: { type: 'default' } }

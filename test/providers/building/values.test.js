@@ -1,7 +1,7 @@
 import t from 'tap'
 import { JsonSlice, RawJson } from '#built/providers/core/building/json-bytes'
 import { AGENT, after, assistant, built, calling, HI, result, system } from '../../support/building.js'
-import { wireOf } from '../../support/reading.js'
+import { wireOf } from '../../support/decoding.js'
 
 const PROTOCOLS = ['openai-chat', 'openai-responses', 'anthropic', 'gemini']
 const BIG = '9007199254740993'

@@ -1,7 +1,7 @@
 import t from 'tap'
 import { Fault } from '#built/providers/core/fault'
+import { BROKEN, failed, openReader, read } from '../../support/decoding.js'
 import { chat as c } from '../../support/frames.js'
-import { BROKEN, failed, openReader, read } from '../../support/reading.js'
 
 const limits = { frameBytes: 1000, answerBytes: 5000 }
 const ENDLESS = [

@@ -1,5 +1,4 @@
 import t from 'tap'
-import { anthropic as a, event } from '../../support/frames.js'
 import {
   BROKEN,
   call,
@@ -11,7 +10,8 @@ import {
   text,
   UNFRAMED,
   VIOLATION,
-} from '../../support/reading.js'
+} from '../../support/decoding.js'
+import { anthropic as a, event } from '../../support/frames.js'
 
 const HI = a.start() + a.text(0, 'Hi')
 const TOOL = { type: 'tool_use', id: 'c', name: 'f', input: {} }

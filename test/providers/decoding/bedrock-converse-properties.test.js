@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import t from 'tap'
 import { framesOf } from '#built/server/demo/script'
 import { built, CONVERSE, join } from '../../support/converse.js'
-import { assertHas, BROKEN, CLEAN, read } from '../../support/reading.js'
+import { assertHas, BROKEN, CLEAN, read } from '../../support/decoding.js'
 
 const holds = (name, numRuns, property) => t.doesNotThrow(() => fc.assert(property, { seed: 16, numRuns }), name)
 

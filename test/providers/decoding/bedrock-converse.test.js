@@ -24,7 +24,7 @@ import {
   testTable,
   text,
   VIOLATION,
-} from '../../support/reading.js'
+} from '../../support/decoding.js'
 
 const HI = join(START, block(0, null, { text: 'Hi' }))
 const TOOL = { toolUse: { toolUseId: 'c', name: 'f' } }

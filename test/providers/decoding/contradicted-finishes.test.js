@@ -1,7 +1,7 @@
 import t from 'tap'
 import { PROTOCOLS } from '#built/providers/protocols'
+import { call, completed, failed, incomplete, testTable, text } from '../../support/decoding.js'
 import { anthropic as a, chat as c, DONE, data, gemini as g, responses as r } from '../../support/frames.js'
-import { call, completed, failed, incomplete, testTable, text } from '../../support/reading.js'
 
 const HI = c.text('Hi')
 const native = (word, finish_reason = 'stop') =>

@@ -1,6 +1,6 @@
 import t from 'tap'
+import { BROKEN, failed, interrupted, read, testTable } from '../../support/decoding.js'
 import { chat as c, data, responses as r } from '../../support/frames.js'
-import { BROKEN, failed, interrupted, read, testTable } from '../../support/reading.js'
 
 const NOW = 1e12
 const STREAM = { 'content-type': 'text/event-stream' }

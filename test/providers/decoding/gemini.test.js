@@ -1,5 +1,4 @@
 import t from 'tap'
-import { data, gemini as g } from '../../support/frames.js'
 import {
   BROKEN,
   call,
@@ -10,7 +9,8 @@ import {
   testTable,
   text,
   VIOLATION,
-} from '../../support/reading.js'
+} from '../../support/decoding.js'
+import { data, gemini as g } from '../../support/frames.js'
 
 const REPEATS = { quirks: { repeats_finish: true } }
 const BARE_ERROR = JSON.stringify({ error: { code: 503, status: 'UNAVAILABLE', message: 'Too busy' } }, null, 2)

@@ -1,6 +1,6 @@
 import t from 'tap'
+import { call, completed, incomplete, testTable, VIOLATION } from '../../support/decoding.js'
 import { chat as c, DONE } from '../../support/frames.js'
-import { call, completed, incomplete, testTable, VIOLATION } from '../../support/reading.js'
 
 const END = c.finish() + DONE
 

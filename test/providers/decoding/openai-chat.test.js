@@ -1,5 +1,4 @@
 import t from 'tap'
-import { chat as c, DONE, data } from '../../support/frames.js'
 import {
   BROKEN,
   completed,
@@ -9,7 +8,8 @@ import {
   testTable,
   text,
   VIOLATION,
-} from '../../support/reading.js'
+} from '../../support/decoding.js'
+import { chat as c, DONE, data } from '../../support/frames.js'
 
 const END = c.finish() + DONE
 const REPEATS = { quirks: { repeats_finish: true } }

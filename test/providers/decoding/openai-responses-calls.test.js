@@ -1,6 +1,6 @@
 import t from 'tap'
+import { call, completed, incomplete, testTable, text, VIOLATION } from '../../support/decoding.js'
 import { responses as r } from '../../support/frames.js'
-import { call, completed, incomplete, testTable, text, VIOLATION } from '../../support/reading.js'
 
 const ends = (...output) => r.end('completed', { output })
 const args = (at, item_id, delta) => r.on('function_call_arguments.delta', at, { item_id, delta })

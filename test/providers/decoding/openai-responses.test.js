@@ -1,6 +1,6 @@
 import t from 'tap'
+import { call, completed, failed, incomplete, interrupted, testTable, text, VIOLATION } from '../../support/decoding.js'
 import { DONE, data, event, responses as r } from '../../support/frames.js'
-import { call, completed, failed, incomplete, interrupted, testTable, text, VIOLATION } from '../../support/reading.js'
 
 const OPEN = r.added(0, r.message([]))
 const REFUSED = incomplete('refusal', {

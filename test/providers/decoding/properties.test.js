@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import t from 'tap'
+import { assertHas, BROKEN, CLEAN, PROTOCOLS, read, UNFRAMED } from '../../support/decoding.js'
 import { chunked, cuts, streams, survivesDamage } from '../../support/generate.js'
-import { assertHas, BROKEN, CLEAN, framesOf, PROTOCOLS, read, UNFRAMED } from '../../support/reading.js'
+import { framesOf } from '../../support/streams.js'
 
 const holds = (name, property, numRuns) => t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns }), name)
 const bytesOf = (frames) => Buffer.from(frames.map(({ text }) => text).join(''))

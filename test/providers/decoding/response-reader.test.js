@@ -3,9 +3,10 @@ import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import t from 'tap'
 import { PROTOCOLS as DECODINGS } from '#built/providers/protocols'
+import { CLEAN, openReader, PROTOCOLS, read, saying } from '../../support/decoding.js'
 import { anthropic as a, chat as c, data, gemini as g, responses as r } from '../../support/frames.js'
 import { chunked, cuts, streams } from '../../support/generate.js'
-import { CLEAN, framesOf, openReader, PROTOCOLS, read, saying } from '../../support/reading.js'
+import { framesOf } from '../../support/streams.js'
 
 function hear(protocol, chunks, options) {
   const { reader, heard } = openReader(protocol, { keepsBytes: true, ...options })

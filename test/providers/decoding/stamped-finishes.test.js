@@ -1,6 +1,5 @@
 // Relays that put a finish on every frame.
 import t from 'tap'
-import { chat as c, DONE, data, gemini as g } from '../../support/frames.js'
 import {
   BROKEN,
   completed,
@@ -11,7 +10,8 @@ import {
   testTable,
   text,
   UNFRAMED,
-} from '../../support/reading.js'
+} from '../../support/decoding.js'
+import { chat as c, DONE, data, gemini as g } from '../../support/frames.js'
 
 const REPEATS = { quirks: { repeats_finish: true } }
 const WAITED = { how: 'enough' }

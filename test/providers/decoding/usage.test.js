@@ -1,6 +1,6 @@
 import t from 'tap'
+import { BROKEN, interrupted, testTable } from '../../support/decoding.js'
 import { anthropic as a, chat as c, data } from '../../support/frames.js'
-import { BROKEN, interrupted, testTable } from '../../support/reading.js'
 
 const START = a.start({ usage: { input_tokens: 15, cache_read_input_tokens: 5, output_tokens: 1 } })
 const iterations = [

@@ -5,8 +5,6 @@ import { PROTOCOLS as DECODINGS } from '#built/providers/protocols'
 import { ResponseReader } from '#built/providers/response-reader'
 import { framesOf, WRITERS } from './streams.js'
 
-export { framesOf }
-
 export const PROTOCOLS = Object.keys(WRITERS)
 export const CLEAN = { how: 'ended', framed: true }
 export const BROKEN = { how: 'broken', cause: 'reset' }
