@@ -72,5 +72,5 @@ export const declared = (name, more) => ({ type: 'function', function: { name, p
 export const calling = (content, ...calls) => ({
   role: 'assistant',
   content,
-  tool_calls: calls.map(([id, name, args]) => ({ id, type: 'function', function: { name, arguments: args } })),
+  tool_calls: calls.map(({ id, name, args = '{}' }) => ({ id, type: 'function', function: { name, arguments: args } })),
 })

@@ -96,7 +96,7 @@ checkRows('anthropic', { model: 'm', messages: [HI] }, [
     sent: {
       messages: [
         HI,
-        calling('Hm', ['a', 'look', `{"id":${BIG}}`], ['b', 'look', '{}']),
+        calling('Hm', { id: 'a', name: 'look', args: `{"id":${BIG}}` }, { id: 'b', name: 'look' }),
         result('a', ''),
         result('b', 'Error: no'),
         user('Go on'),

@@ -64,7 +64,7 @@ checkRows('gemini', { contents: [HI] }, [
       messages: [
         { role: 'system', content: 'Rules' },
         user('Hi'),
-        calling(null, ['gemini_call_0', 'a', '{"snake_key":1}']),
+        calling(null, { id: 'gemini_call_0', name: 'a', args: '{"snake_key":1}' }),
         result('gemini_call_0', '{"snake_key":2}'),
       ],
     },
@@ -164,7 +164,12 @@ checkRows('gemini', { contents: [HI] }, [
     sent: {
       messages: [
         user('Hi'),
-        calling(null, ['gemini_call_0', 'a', `{"id":${BIG}}`], ['own', 'b', '{}'], ['gemini_call_1', 'a', '{}']),
+        calling(
+          null,
+          { id: 'gemini_call_0', name: 'a', args: `{"id":${BIG}}` },
+          { id: 'own', name: 'b' },
+          { id: 'gemini_call_1', name: 'a' },
+        ),
         result('gemini_call_0', `{"id":${BIG}}`),
         result('own', 'Error: no'),
         result('gemini_call_1', 'ok'),

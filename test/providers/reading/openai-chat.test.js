@@ -3,7 +3,7 @@ import { BIG, calling, checkRows, FORM, PNG, result, user } from '../../support/
 
 const HI = user('Hi')
 const cache_control = { type: 'ephemeral', ttl: '1h' }
-const CALLED = calling(null, ['a', 'look', '{}'])
+const CALLED = calling(null, { id: 'a', name: 'look' })
 const turn = (more) => ({ messages: [HI, { ...CALLED, ...more }, result('a', 'ok')] })
 const extra_content = { google: { thought_signature: 'SIGNED' } }
 const OWN = {
@@ -102,7 +102,7 @@ checkRows('openai-chat', { model: 'm', messages: [HI] }, [
   {
     name: 'an answered call with broken arguments goes on',
     to: 'gemini',
-    body: turn(calling(null, ['a', 'look', '{"x":'])),
+    body: turn(calling(null, { id: 'a', name: 'look', args: '{"x":' })),
     holds: ['{\\"x\\":'],
   },
   {

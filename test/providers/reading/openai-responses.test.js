@@ -70,7 +70,12 @@ checkRows('openai-responses', { model: 'm', input: 'Hi' }, [
       ],
     },
     sent: {
-      messages: [HI, calling('Hm', ['a', 'look', '{}'], ['b', 'look', '{"x":']), result('a', 'ok'), result('b', 'no')],
+      messages: [
+        HI,
+        calling('Hm', { id: 'a', name: 'look' }, { id: 'b', name: 'look', args: '{"x":' }),
+        result('a', 'ok'),
+        result('b', 'no'),
+      ],
     },
   },
   {
@@ -97,7 +102,7 @@ checkRows('openai-responses', { model: 'm', input: 'Hi' }, [
       ],
     },
     sent: {
-      messages: [HI, calling(null, ['a', 'patch', '{"input":"a \\"b\\""}']), result('a', 'ok')],
+      messages: [HI, calling(null, { id: 'a', name: 'patch', args: '{"input":"a \\"b\\""}' }), result('a', 'ok')],
       tool_choice: { type: 'function', function: { name: 'patch' } },
     },
     holds: ['lark grammar:\\nstart'],
@@ -119,7 +124,7 @@ checkRows('openai-responses', { model: 'm', input: 'Hi' }, [
       tools: [declared('look'), declared('maps__look')],
       messages: [
         HI,
-        calling(null, ['a', 'look', '{}'], ['b', 'maps__look', '{}']),
+        calling(null, { id: 'a', name: 'look' }, { id: 'b', name: 'maps__look' }),
         result('a', 'ok'),
         result('b', 'ok'),
       ],
@@ -148,7 +153,7 @@ checkRows('openai-responses', { model: 'm', input: 'Hi' }, [
       tools: [declared('tool_search'), declared('later')],
       messages: [
         HI,
-        calling(null, ['a', 'tool_search', '{"q":1}']),
+        calling(null, { id: 'a', name: 'tool_search', args: '{"q":1}' }),
         result('a', 'These tools can now be called: later'),
       ],
     },
