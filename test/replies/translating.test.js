@@ -1,6 +1,5 @@
 import t from 'tap'
 import { isCarrier } from '#built/providers/core/encoding/carrier-format'
-import { isOurItemId } from '#built/providers/openai-responses/item-ids'
 import { read } from '../support/decoding.js'
 import { anthropic as a, chat as c, DONE, gemini as g } from '../support/frames.js'
 import { replyTo } from '../support/replying.js'
@@ -65,7 +64,7 @@ t.test('items are kept only if the request stores them', async (t) => {
     [...items],
     frames.at(-1).response.output.map((item) => [item.id, JSON.stringify(item)]),
   )
-  t.ok([...items.keys()].every(isOurItemId))
+  t.ok([...items.keys()].every((id) => id.includes('_lw_')))
   t.equal(fromChat('openai-responses', wire).items.size, 0)
 })
 
