@@ -8,7 +8,7 @@ import { lastword } from './contenders.js'
 import { history, SHORT, shortMessages } from './prompts.js'
 import { requestIn } from './requests.js'
 import { Session } from './session.js'
-import { figure, printHead, printMachine, printRow } from './table.js'
+import { figure, printHead, printMachine, printRow, wanted } from './table.js'
 
 const MIB = 2 ** 20
 const CONTAINER_MIB = 512
@@ -39,8 +39,9 @@ const LOADS = [
     outgoing: requestIn('native', MODEL, shortMessages(20e6)),
     outcomes: ['completed', '503'],
   },
-  { name: '900,000 keys', atOnce: 2, outgoing: withKeys(9e5), outcomes: ['completed', '503'] },
-  { name: '2,000,000 keys', atOnce: 1, outgoing: withKeys(2e6), outcomes: ['400', '503'] },
+  { name: '300,000 keys', atOnce: 2, outgoing: withKeys(3e5), outcomes: ['completed', '503'] },
+  { name: '900,000 keys', atOnce: 1, outgoing: withKeys(9e5), outcomes: ['413', '503'] },
+  { name: '1,200,000 keys', atOnce: 1, outgoing: withKeys(1.2e6), outcomes: ['400', '503'] },
   { name: 'Runaway answers', atOnce: 1, outgoing: runaway(true), outcomes: ['failed', '503'] },
   { name: 'Runaway answers without streaming', atOnce: 1, outgoing: runaway(false), outcomes: ['failed', '503'] },
   {
@@ -68,7 +69,7 @@ async function soak({ client, child }: Session): Promise<void> {
     await Promise.all(Array.from({ length: atOnce }, caller))
     printRow(name, [...counts].map(([outcome, count]) => `${count} ${outcome}`).join(', '))
   }
-  await Promise.all(LOADS.map(run))
+  await Promise.all(LOADS.filter(({ name }) => wanted('work', name)).map(run))
   const { peakRss } = await child.sample()
   console.log(`\nThe process lived. Its peak of resident memory was ${figure(peakRss / MIB)} MiB.`)
   assert.ok(peakRss < CONTAINER_MIB * MIB, 'the peak fits the container')

@@ -133,7 +133,8 @@ export class CallOutput implements ReplySink {
     }
     // The copy lives outside the heap, and lets go of the network chunk that the piece was cut from.
     const copy = Buffer.from(piece)
-    this.memory.add(copy.length + PIECE_OVERHEAD_BYTES)
+    // The ending repeats the answer, which is counted already and is let go once the ending is in the log.
+    if (this.#state === 'open') this.memory.add(copy.length + PIECE_OVERHEAD_BYTES)
     this.#keptBytes += copy.length + PIECE_OVERHEAD_BYTES
     this.#pieces.push(copy)
   }

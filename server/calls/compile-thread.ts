@@ -7,7 +7,7 @@ import type { CompileArguments, ForwardArguments, Outline, Received } from './re
 
 /** A worker that is not needed gives its memory back. */
 const WORKER_IDLE_MS = 30_000
-const MIN_WORKER_HEAP_MIB = 192
+const MIN_WORKER_HEAP_MIB = 128
 
 export interface RequestOnThread {
   outline(): Promise<Outline>

@@ -4,6 +4,9 @@ import type { Places } from './places.js'
 const MAX_DEPTH = 200
 /** Each key, object and list costs memory and collection time once it is parsed, however short its text. */
 const MAX_WIDTH = 1_000_000
+/** An object with more keys is parsed into a hash table, where each key takes as much memory as several values. */
+const KEYS_OF_A_RECORD = 32
+const VALUES_PER_TABLE_KEY = 4
 /** A double holds every integer with fewer digits. */
 const LONG_NUMBER = 16
 
@@ -50,7 +53,7 @@ export interface Scan {
   cuts: Span[]
   /** Whether any of them is a number. */
   cutsNumbers: boolean
-  /** How many values it has, at any depth. */
+  /** How many values it has at any depth, as a measure of the memory that parsing it takes. */
   values: number
 }
 
@@ -117,8 +120,9 @@ class Scanner implements Scan {
   #object(opening: number, depth: number, places: Places | undefined): number {
     let at = this.skipSpace(opening + 1)
     if (this.#byte(at) === CLOSE_OBJECT) return at + 1
-    for (;;) {
+    for (let keys = 1; ; keys++) {
       if (this.#byte(at) !== QUOTE) throw this.expected('a key in double quotes', at)
+      if (keys > KEYS_OF_A_RECORD) this.values += VALUES_PER_TABLE_KEY
       this.#widen()
       const keyEnd = this.#string(at)
       const key = depth === 1 || (places && this.#hasEscape) ? this.#decodeKey(at, keyEnd) : undefined
