@@ -11,8 +11,6 @@ import type { ConfigFile } from './schema.js'
 import type { Environment, Surroundings } from './secret.js'
 import { checkKeys, resolveUpstreams, type Upstream } from './upstreams.js'
 
-export { type Limits, resolveLimits }
-
 /** Plain data, which a reload replaces whole. */
 export interface Settings {
   host: string

@@ -2,20 +2,21 @@ import { BrokenFrame, type Frame, type FrameParser, FrameTooLarge } from '../sse
 import { AnswerBuilder, type AnswerListener, LateContent } from './core/decoding/answer-builder.js'
 import type { Decoder, Decoding, JudgedFrame } from './core/decoding/decoding.js'
 import { bareErrorIn, ErrorBody, mediaType, type UpstreamError } from './core/decoding/error-body.js'
-import { type Headers, header, ProviderError } from './core/decoding/errors.js'
+import { ProviderError } from './core/decoding/errors.js'
 import { FrameDecoder } from './core/decoding/frame-decoder.js'
 import { StreamFacts } from './core/decoding/stream-facts.js'
 import { asFault, Fault, violation } from './core/fault.js'
 import type { Ending, Findings } from './core/findings.js'
+import { CALLER_LEFT, ENOUGH } from './core/findings.js'
+import { type Headers, header } from './core/headers.js'
 import { isObject } from './core/json.js'
 import type { MemoryAccount } from './core/memory.js'
-import type { Target } from './core/protocol.js'
 import { redact } from './core/redact.js'
 import type { Failover, Verdict } from './core/schema/events.js'
-import { CALLER_LEFT, decide, shortReason, standingStop } from './core/verdict.js'
+import type { Target } from './core/target.js'
+import { decide, shortReason, terminalStop } from './core/verdict.js'
 import { PROTOCOLS } from './protocols.js'
 
-const ENOUGH: Ending = { how: 'enough' }
 const REQUEST_ID_HEADERS = ['x-request-id', 'request-id', 'openai-request-id', 'x-oai-request-id', 'x-amzn-requestid']
 /** After the verdict nothing is counted against the memory budget, so only small frames are still looked at. */
 const MAX_LATE_FRAME_BYTES = 65_536
@@ -185,7 +186,7 @@ export class ResponseReader {
     this.#isOver = true
     this.#hold(0)
     const findings = this.#findings(ending, this.#findFault(thrown))
-    const stop = findings.fault ? null : standingStop(findings)
+    const stop = findings.fault ? null : terminalStop(findings)
     try {
       if (stop) this.#decoder.finish?.()
       if (stop) this.#answer.endParts(!shortReason(stop, findings))

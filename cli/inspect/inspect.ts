@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import { SetupError } from '../../config/error.js'
-import { resolveLimits } from '../../config/settings.js'
+import { resolveLimits } from '../../config/limits.js'
 import { targetFor } from '../../config/upstreams.js'
 import type { ProtocolName } from '../../providers/core/schema/events.js'
 import { DIALECTS } from '../../providers/dialects.js'

@@ -1,4 +1,4 @@
-import { tokens } from '../core/decoding/stream-facts.js'
+import { tokens } from '../core/decoding/token-counts.js'
 import { dig, type JsonObject } from '../core/json.js'
 import type { Effort } from '../core/schema/request.js'
 import type { ModelFacts } from '../core/target.js'

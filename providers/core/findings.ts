@@ -34,3 +34,7 @@ export interface Findings {
   /** Keys that the provider may have echoed. */
   secrets: readonly string[]
 }
+
+export const CALLER_LEFT: Ending = { how: 'unseen', cause: 'The caller left before the call ended.' }
+
+export const ENOUGH: Ending = { how: 'enough' }

@@ -5,8 +5,6 @@ import type { ProtocolName } from './schema/events.js'
 import type { Quirks } from './schema/quirks.js'
 import type { ModelFacts } from './target.js'
 
-export type { ModelFacts, Target } from './target.js'
-
 /** A server that lastword knows by name. */
 export interface Dialect {
   protocol: ProtocolName

@@ -5,10 +5,6 @@ import { isObjectText } from './json.js'
 import type { Evidence, InterruptedReason, Layer, ShortReason, Verdict } from './schema/events.js'
 import type { Answer } from './schema/messages.js'
 
-export type { Ending }
-
-export const CALLER_LEFT: Ending = { how: 'unseen', cause: 'The caller left before the call ended.' }
-
 const INTERRUPTIONS: Record<Ending['how'], InterruptedReason> = {
   ended: 'eof',
   shutdown: 'shutdown',
@@ -22,7 +18,7 @@ const INTERRUPTIONS: Record<Ending['how'], InterruptedReason> = {
 export function decide(findings: Findings, answer: Answer): Verdict {
   const { fault, ending, usage, provider } = findings
   const { id, upstream, model, failovers } = findings.call
-  const stop = standingStop(findings)
+  const stop = terminalStop(findings)
   const provider_reason = stopWord(findings)
   const evidence = evidenceOf(findings, stop !== null || fault?.reason === 'provider')
   const rest = { upstream, model, failovers, provider_reason, usage, provider, evidence }
@@ -46,7 +42,7 @@ export function decide(findings: Findings, answer: Answer): Verdict {
 }
 
 /** The provider's stop, if it counts as terminal evidence given how reading ended. */
-export function standingStop({ facts, ending, fault, bareError, position }: Findings): Stop | null {
+export function terminalStop({ facts, ending, fault, bareError, position }: Findings): Stop | null {
   const isSound = position.pending_bytes === 0 && !fault && !bareError
   switch (facts.finality) {
     case 'final':
@@ -87,7 +83,7 @@ function evidenceOf(findings: Findings, terminal: boolean): Evidence {
     frame_complete: position.pending_bytes === 0,
     terminal,
     // A relay that stamps every frame as the last one has not shown which usage is final.
-    accounting: facts.usage.isFinal && (!facts.mayBeStamped || standingStop(findings) !== null),
+    accounting: facts.usage.isFinal && (!facts.mayBeStamped || terminalStop(findings) !== null),
     body: findings.status === null ? null : body,
     layer: layerOf(findings, terminal),
     bytes: position.bytes,

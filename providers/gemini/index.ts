@@ -1,5 +1,5 @@
 import { dependsOnModelLimit } from '../core/building/output-limit.js'
-import { tokens } from '../core/decoding/stream-facts.js'
+import { tokens } from '../core/decoding/token-counts.js'
 import { dig } from '../core/json.js'
 import type { Protocol } from '../core/protocol.js'
 import { buildGemini } from './builder.js'

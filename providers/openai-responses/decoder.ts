@@ -14,7 +14,8 @@ import {
   typedList,
 } from '../core/decoding/shape.js'
 import { shortStopMeaning } from '../core/decoding/stop-words.js'
-import { type StreamFacts, tokens } from '../core/decoding/stream-facts.js'
+import type { StreamFacts } from '../core/decoding/stream-facts.js'
+import { tokens } from '../core/decoding/token-counts.js'
 import { violation } from '../core/fault.js'
 import { dig, isObject, type JsonObject } from '../core/json.js'
 import type { Usage } from '../core/schema/events.js'

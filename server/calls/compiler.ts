@@ -1,7 +1,7 @@
 import type { Destination, Forwarded } from '../../providers/compile.js'
-import type { ModelFacts } from '../../providers/core/protocol.js'
 import type { Compiled } from '../../providers/core/reading/api.js'
 import { Rejection } from '../../providers/core/rejection.js'
+import type { ModelFacts } from '../../providers/core/target.js'
 import { CompileThread, type RequestOnThread } from './compile-thread.js'
 import type { MemoryBudget } from './memory-budget.js'
 import { type ForwardArguments, type Outline, type Received, RequestBytes } from './request-bytes.js'

@@ -1,7 +1,7 @@
 import type { Settings } from '../../config/settings.js'
 import { mayHaveBeenBilled } from '../../providers/core/billing.js'
+import { CALLER_LEFT, type Ending } from '../../providers/core/findings.js'
 import type { Verdict } from '../../providers/core/schema/events.js'
-import { CALLER_LEFT, type Ending } from '../../providers/core/verdict.js'
 import type { Telemetry } from '../observe/telemetry.js'
 import type { Ticket } from './admission.js'
 import type { CallOutput, OutputWatcher } from './call-output.js'

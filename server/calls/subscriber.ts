@@ -1,5 +1,5 @@
-import type { Headers } from '../../providers/core/decoding/errors.js'
 import type { Piece, ReplyEnd } from '../../providers/core/encoding/reply.js'
+import type { Headers } from '../../providers/core/headers.js'
 
 /** What is known about a reply when its first byte is sent. */
 export interface ReplyHead {

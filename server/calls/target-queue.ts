@@ -1,7 +1,7 @@
 import { Fault } from '../../providers/core/fault.js'
-import type { ModelFacts } from '../../providers/core/protocol.js'
 import type { Compiled } from '../../providers/core/reading/api.js'
 import { Rejection } from '../../providers/core/rejection.js'
+import type { ModelFacts } from '../../providers/core/target.js'
 import type { UpstreamClient } from '../upstream/client.js'
 import type { Ticket } from './admission.js'
 import type { HeldRequest } from './compiler.js'

@@ -6,7 +6,7 @@ import { DEMO_FORMATS, type WireName } from './formats.js'
 // Nothing in a reply depends on the time or on chance, so that a cut at a given byte can be repeated.
 const CREATED_AT = Date.UTC(2026, 0, 1)
 export const INPUT_TOKENS = 12
-export const SIGNATURE = 'ZGVtbyBzaWduYXR1cmU='
+const SIGNATURE = 'ZGVtbyBzaWduYXR1cmU='
 
 /** An answer before it is put into any wire format. Each delta counts as one token. */
 export interface Script {

@@ -1,7 +1,7 @@
 import type { OutgoingHttpHeaders } from 'node:http'
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
 import { forwardedHeaders } from '../../providers/compile.js'
-import { header } from '../../providers/core/decoding/errors.js'
+import { header } from '../../providers/core/headers.js'
 import { invalid, Rejection } from '../../providers/core/rejection.js'
 import { Ticket } from '../calls/admission.js'
 import { forward } from '../calls/forward.js'

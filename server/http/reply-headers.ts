@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders } from 'node:http'
-import type { Headers } from '../../providers/core/decoding/errors.js'
+import type { Headers } from '../../providers/core/headers.js'
 
 const PASSED_ON = /^((x-|x-oai-)?request-id|x-amzn-requestid|(x|anthropic)-ratelimit-.*)$/
 /** Proxies refuse a response head of more than some kilobytes. */

@@ -6,8 +6,6 @@ import { type CallEnd, type CallRecord, identifier, shortened } from './call-rec
 import type { CallMeasures, Gauges, KnownLabels, Metrics } from './metrics.js'
 import type { Traces } from './traces.js'
 
-export type { CallRecord }
-
 const TRACEPARENT = /^[\da-f]{2}-([\da-f]{32})-[\da-f]{16}-[\da-f]{2}$/
 /** The metrics library is slow to load, so updates wait for the first scrape, or until there are this many. */
 const MAX_WAITING_UPDATES = 256

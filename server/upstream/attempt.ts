@@ -1,11 +1,12 @@
 import { shownUrl } from '../../config/base-url.js'
 import type { Place } from '../../config/semaphore.js'
 import type { JudgedFrame } from '../../providers/core/decoding/decoding.js'
-import type { Headers } from '../../providers/core/decoding/errors.js'
 import { asFault, type Fault } from '../../providers/core/fault.js'
+import type { Ending } from '../../providers/core/findings.js'
+import { ENOUGH } from '../../providers/core/findings.js'
+import type { Headers } from '../../providers/core/headers.js'
 import type { Delta, Verdict } from '../../providers/core/schema/events.js'
 import type { Part } from '../../providers/core/schema/messages.js'
-import type { Ending } from '../../providers/core/verdict.js'
 import { endpointFor } from '../../providers/platforms.js'
 import { PROTOCOLS } from '../../providers/protocols.js'
 import { type ResponseListener, ResponseReader } from '../../providers/response-reader.js'
@@ -22,11 +23,8 @@ import { authorize, type Credentials } from './auth/credentials.js'
 import { startConnectTimer } from './transport/connect-timer.js'
 import { Exchange, type ExchangeListener, type Outgoing } from './transport/exchange.js'
 
-export type { AttemptListener, AttemptOptions, AttemptOutcome, Renewed }
-
 /** How long usage may take after a finish, and how long a provisional finish waits to be contradicted. */
 const WAIT_MS = 5000
-const ENOUGH: Ending = { how: 'enough' }
 
 /** One request to one upstream: it waits for a place and for credentials, and joins an exchange to a reader. */
 export class Attempt implements ExchangeListener, ResponseListener {

@@ -1,4 +1,4 @@
-import type { ModelFacts } from '../../providers/core/protocol.js'
+import type { ModelFacts } from '../../providers/core/target.js'
 import { SharedTask } from './shared-task.js'
 import { startConnectTimer } from './transport/connect-timer.js'
 

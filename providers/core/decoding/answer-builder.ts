@@ -4,8 +4,9 @@ import { type JsonObject, sizeOf } from '../json.js'
 import type { MemoryAccount } from '../memory.js'
 import type { Delta } from '../schema/events.js'
 import type { Citation, Part } from '../schema/messages.js'
-import { type StreamFacts, tokens } from './stream-facts.js'
+import type { StreamFacts } from './stream-facts.js'
 import { StreamedText } from './streamed-text.js'
+import { tokens } from './token-counts.js'
 
 /** What a part costs against the answer limit before it has any text, so that endless empty parts reach it too. */
 const PART_BYTES = 512

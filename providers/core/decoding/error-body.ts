@@ -1,7 +1,8 @@
 import { Fault } from '../fault.js'
+import { type Headers, header } from '../headers.js'
 import { dig, tryParse } from '../json.js'
 import { redact } from '../redact.js'
-import { type Headers, header, httpFault, isError, ProviderError, readErrorBody } from './errors.js'
+import { httpFault, isError, ProviderError, readErrorBody } from './errors.js'
 
 const MAX_ERROR_BYTES = 1 << 20
 /** A 2xx reply of the wrong type may be a whole answer, of which only the start is quoted. */

@@ -1,13 +1,7 @@
 import { Fault, type FaultFacts } from '../fault.js'
+import { type Headers, header } from '../headers.js'
 import { dig, isObject, tryParse } from '../json.js'
 import { retryAfterMs } from './retry-after.js'
-
-export type Headers = Record<string, string | string[] | undefined>
-
-export function header(headers: Headers, name: string): string | undefined {
-  const value = headers[name]
-  return Array.isArray(value) ? value[0] : value
-}
 
 /** Gemini may wrap its error in a list, and vLLM and Mistral mark theirs with `object`. */
 export function isError(json: unknown): boolean {

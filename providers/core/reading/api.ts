@@ -1,8 +1,8 @@
 import type { PromptRequest } from '../building/prompt-request.js'
 import type { ReplyOptions } from '../encoding/reply.js'
 import type { JsonObject } from '../json.js'
-import type { Target } from '../protocol.js'
 import type { ProtocolName } from '../schema/events.js'
+import type { Target } from '../target.js'
 import type { Changes, JsonBody } from './json-body.js'
 import type { Places } from './places.js'
 

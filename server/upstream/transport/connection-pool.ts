@@ -1,5 +1,5 @@
 import type { BaseUrl } from '../../../config/base-url.js'
-import type { Headers } from '../../../providers/core/decoding/errors.js'
+import type { Headers } from '../../../providers/core/headers.js'
 import { type Connection, type Dial, usesTls } from './dial.js'
 
 /** A TLS handshake costs many calls' worth, and agents pause between turns. Load balancers commonly allow 60 s. */

@@ -1,8 +1,8 @@
 import type { Dispatcher } from 'undici'
 import { type BaseUrl, pathUnder } from '../../../config/base-url.js'
-import { type Headers, header } from '../../../providers/core/decoding/errors.js'
 import { asFault, Fault, violation } from '../../../providers/core/fault.js'
-import type { Ending } from '../../../providers/core/verdict.js'
+import type { Ending } from '../../../providers/core/findings.js'
+import { type Headers, header } from '../../../providers/core/headers.js'
 import type { ConnectionPool, PooledConnection } from './connection-pool.js'
 import { type BodyListener, Inflater } from './inflater.js'
 

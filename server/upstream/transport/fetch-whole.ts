@@ -1,5 +1,5 @@
-import type { Headers } from '../../../providers/core/decoding/errors.js'
 import { Fault } from '../../../providers/core/fault.js'
+import type { Headers } from '../../../providers/core/headers.js'
 import { type MemoryAccount, UNLIMITED_MEMORY } from '../../../providers/core/memory.js'
 import type { ConnectionPool } from './connection-pool.js'
 import { Exchange, type Outgoing } from './exchange.js'

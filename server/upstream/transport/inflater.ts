@@ -1,6 +1,6 @@
 import { createGunzip, type ZlibOptions } from 'node:zlib'
 import { type Fault, violation } from '../../../providers/core/fault.js'
-import type { Ending } from '../../../providers/core/verdict.js'
+import type { Ending } from '../../../providers/core/findings.js'
 
 /** Deflate grows a thousandfold at most, so one slice gives a few megabytes. */
 const SLICE_BYTES = 4096
