@@ -9,11 +9,11 @@ const BODY = JSON.stringify({ model: CHAT, messages: HI })
 
 t.test('stream: false gives the verdict alone', async (t) => {
   const rig = await startRig(t)
-  for (const [model, status, type] of [
-    ['hello', 200, 'completed'],
-    ['length', 200, 'incomplete'],
-    ['error', 502, 'failed'],
-    ['cut', 502, 'interrupted'],
+  for (const { model, status, type } of [
+    { model: 'hello', status: 200, type: 'completed' },
+    { model: 'length', status: 200, type: 'incomplete' },
+    { model: 'error', status: 502, type: 'failed' },
+    { model: 'cut', status: 502, type: 'interrupted' },
   ]) {
     const reply = await rig.open(`demo/${model}`, { stream: false }).done
     t.hasStrict(
