@@ -67,6 +67,7 @@ function checkExtra(extra: JsonObject, model: string): void {
 function merge(base: unknown, extra: unknown): unknown {
   if (Array.isArray(base) && Array.isArray(extra)) return [...base, ...extra]
   if (!isPlainObject(base) || !isPlainObject(extra)) return extra
-  const merged = Object.entries(extra).map(([key, value]) => [key, merge(base[key], value)])
-  return { ...base, ...Object.fromEntries(merged) }
+  const merged = { ...base, ...extra }
+  for (const key in base) if (Object.hasOwn(extra, key)) merged[key] = merge(base[key], extra[key])
+  return merged
 }

@@ -7,7 +7,9 @@ import type { CompileArguments, ForwardArguments, Outline, Received } from './re
 
 /** A worker that is not needed gives its memory back. */
 const WORKER_IDLE_MS = 30_000
-const MIN_WORKER_HEAP_MIB = 128
+const MIN_WORKER_HEAP_MIB = 160
+/** A process this many times the size of its budget is short of memory. Ending the worker frees its garbage at once. */
+const TIGHT_MEMORY_BUDGETS = 3
 
 export interface RequestOnThread {
   outline(): Promise<Outline>
@@ -25,7 +27,7 @@ export class CompileThread {
   #held = 0
   #lastId = 0
 
-  constructor(memoryBytes: number) {
+  constructor(private readonly memoryBytes: number) {
     // A heap limit makes the worker collect before it outgrows a container, and reaching it ends the worker alone.
     const maxOldGenerationSizeMb = Math.max(MIN_WORKER_HEAP_MIB, Math.ceil((2 * memoryBytes) / 2 ** 20))
     const resourceLimits = { maxOldGenerationSizeMb, maxYoungGenerationSizeMb: 16 }
@@ -50,7 +52,8 @@ export class CompileThread {
       release: () => {
         this.#held--
         this.#idle.refresh()
-        this.#run({ id, task: 'release' }).catch(() => {})
+        if (this.#held === 0 && process.memoryUsage.rss() > this.memoryBytes * TIGHT_MEMORY_BUDGETS) this.stop()
+        else this.#run({ id, task: 'release' }).catch(() => {})
       },
     }
   }

@@ -8,6 +8,8 @@ import { type BodyListener, Inflater } from './inflater.js'
 
 const DRAIN_MS = 1000
 const LARGE_BODY_BYTES = 16_384
+/** TLS copies and encrypts a whole write at once, while every other stream waits. */
+const WRITE_BYTES = 1 << 18
 /** More than a socket's buffers hold, so bytes beyond these were sent after a wait had run out. */
 const MAX_BUFFERED_BYTES = 16 << 20
 
@@ -178,7 +180,10 @@ export class Exchange implements Dispatcher.DispatchHandler {
 function withReleasableBody(options: Dispatcher.DispatchOptions, whole: Buffer): Dispatcher.DispatchOptions {
   const headers = { ...options.headers, 'content-length': String(whole.length) }
   // The last byte goes alone. undici closes a connection whose reply ends while it waits for a large write to drain.
-  const chunks = [whole.subarray(0, -1), whole.subarray(-1)]
+  const last = whole.length - 1
+  const chunks: Buffer[] = []
+  for (let at = 0; at < last; at += WRITE_BYTES) chunks.push(whole.subarray(at, Math.min(at + WRITE_BYTES, last)))
+  chunks.push(whole.subarray(last))
   const body = { [Symbol.iterator]: () => chunks.splice(0).values() }
   // undici takes any iterable, although its type does not say so.
   return { ...options, headers, body } as unknown as Dispatcher.DispatchOptions
