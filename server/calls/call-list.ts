@@ -40,10 +40,17 @@ export class CallList {
   find(caller: Caller, shownId: string): CallSummary {
     const id = callIdIn(shownId)
     const call = this.open.get(id)
-    const summary = call ? summarize(call) : this.#ended.find((ended) => ended.id === id)
+    const summary =
+      (call ? summarize(call) : this.#ended.find((ended) => ended.id === id)) ?? this.#withResponseId(caller, shownId)
     if (summary && maySee(caller, summary)) return summary
     const message = `lastword has no such call among your open ones and its last ${ENDED_CALLS_LISTED} ended ones`
     throw new Rejection('not_found', message)
+  }
+
+  /** A reply that is passed through shows the provider's id. Some servers repeat theirs, and it then names no call. */
+  #withResponseId(caller: Caller, id: string): CallSummary | undefined {
+    const matches = this.visibleTo(caller).filter((call) => call.response_id === id)
+    return matches.length === 1 ? matches[0] : undefined
   }
 
   longestSilenceMs(): number {
@@ -76,6 +83,7 @@ function summarize({ record, attempt }: Call, verdict = attempt.outline()): Call
     usage: verdict.usage,
     evidence: { ...evidence, last_event: identifier(evidence.last_event) },
     request_id: identifier(verdict.provider.request_id),
+    response_id: identifier(verdict.provider.id),
     failovers: verdict.failovers.map((failover) => ({
       ...failover,
       provider_code: identifier(failover.provider_code),

@@ -19,6 +19,7 @@ export const CallSummary = Type.Object(
     usage: Usage,
     evidence: Evidence,
     request_id: word,
+    response_id: Nullable(Type.String({ description: "The provider's id for its reply." })),
     failovers: Type.Array(Failover),
     http_status: Nullable(Type.Integer()),
     provider_code: word,

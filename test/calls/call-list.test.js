@@ -1,7 +1,9 @@
+import { join } from 'node:path'
 import t from 'tap'
 import { jsonReply } from '#built/server/demo/fake'
-import { chat } from '../support/frames.js'
-import { holdReplies, outcome, send, startRig, until } from '../support/rig.js'
+import { lastword } from '../support/cli.js'
+import { anthropic, chat } from '../support/frames.js'
+import { holdReplies, outcome, scratch, send, startRig, until } from '../support/rig.js'
 
 const env = { LASTWORD_TOKEN: 'admin', A: 'a', B: 'b' }
 const config = { callers: { search: { token_env: 'A' }, billing: { token_env: 'B' } } }
@@ -32,6 +34,20 @@ t.test('a call is listed, without content, for its caller and for admins', async
   t.hasStrict(JSON.parse((await cancel(`chatcmpl-${id}`, 'a')).text), { verdict: 'interrupted', reason: 'cancelled' })
   t.hasStrict(outcome(await call.done), { type: 'interrupted', reason: 'cancelled', content: [{ text: 'PRIVATE' }] })
   await until(() => rig.provider.seen.at(-1).closed)
+})
+
+t.test("a reply that is passed through is found by the provider's id", async (t) => {
+  const capture = join(scratch(t), 'calls.jsonl')
+  const rig = await startRig(t, { config: { capture } })
+  holdReplies(rig.provider, anthropic.start({ id: 'msg_01Theirs' }))
+  const call = rig.open('anthropic/m', { stream: true }, { path: '/v1/messages' })
+  await until(() => call.reply.text.includes('msg_01Theirs'))
+  const id = call.reply.headers['x-lastword-id']
+  const cancelled = await send(rig.daemon.url, { method: 'DELETE', path: '/v1/calls/msg_01Theirs' }).done
+  t.hasStrict(JSON.parse(cancelled.text), { id, reason: 'cancelled' })
+  await rig.daemon.drain()
+  t.match((await lastword(t, ['inspect', capture, '--id', 'msg_01Theirs']).done).stdout, id)
+  t.match((await lastword(t, ['inspect', capture, '--id', 'msg_01Other']).done).stderr, /no captured call/)
 })
 
 t.test('a call can be cancelled while it waits for a model look-up', async (t) => {

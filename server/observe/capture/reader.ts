@@ -2,6 +2,8 @@ import { createInterface } from 'node:readline'
 import { Readable } from 'node:stream'
 import { type CapturedEnding, type CaptureLine, readCaptureLine } from './format.js'
 
+const OPENING_BYTES = 4096
+
 /** One attempt, put together from its entries. Each `ms` counts from its request. */
 export interface CapturedExchange {
   /** Its place among the file's requests, from 0. */
@@ -25,10 +27,18 @@ export class CaptureReader {
 
   /**
    * Yields each attempt once it has ended, and then those that never did. `id` keeps the calls whose id starts with it,
-   * and may have the prefix that an SDK shows, such as `chatcmpl-`.
+   * and may have the prefix that an SDK shows, such as `chatcmpl-`. Any other is taken for the provider's own id,
+   * which a reply that was passed through shows.
    */
   async *exchanges(id = ''): AsyncGenerator<CapturedExchange> {
-    const wanted = id.replace(/^(chatcmpl-|resp_|msg_)/, '')
+    const own = id.replace(/^(chatcmpl-|resp_|msg_)/, '')
+    const isProviders = !/^[\da-f]{0,8}(-[\da-f-]*)?$/.test(own)
+    for await (const exchange of this.#exchangesOf(isProviders ? '' : own)) {
+      if (!isProviders || openingOf(exchange).includes(JSON.stringify(id))) yield exchange
+    }
+  }
+
+  async *#exchangesOf(wanted: string): AsyncGenerator<CapturedExchange> {
     const open = new Map<string, OpenExchange>()
     let requests = 0
     for await (const line of this.#lines()) {
@@ -54,6 +64,14 @@ export class CaptureReader {
       else this.unreadableLines++
     }
   }
+}
+
+/** Providers name their reply in its first frame. */
+function openingOf({ chunks }: CapturedExchange): Buffer {
+  return Buffer.concat(
+    chunks.map(({ bytes }) => bytes),
+    OPENING_BYTES,
+  )
 }
 
 class OpenExchange {
