@@ -69,7 +69,11 @@ function licences(inputs) {
 rmSync('dist/bundle', { recursive: true, force: true })
 await writeValidators()
 const { metafile } = await build({
-  entryPoints: { 'cli/main': 'cli/main.ts', 'bundle/compile-worker': 'server/calls/compile-worker.ts' },
+  entryPoints: {
+    'cli/main': 'cli/main.ts',
+    'bundle/compile-worker': 'server/calls/compile-worker.ts',
+    'bundle/demo-worker': 'server/demo/demo-worker.ts',
+  },
   outdir: 'dist',
   chunkNames: 'bundle/[name]-[hash]',
   bundle: true,

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { EVENT_STREAM } from '../../sse/writer.js'
 import { listenError, urlOf } from '../listen.js'
 
-const NO_GUARD: Guard = { maxBodyBytes: 256 << 20, refusal: () => undefined }
+const MAX_BODY_BYTES = 256 << 20
 /** A reset overtakes bytes that the client has not read yet. */
 const RESET_DELAY_MS = 30
 
@@ -29,11 +29,8 @@ export interface Playback {
 /** Returns nothing if it has taken over the response. */
 export type Answer = (request: FakeRequest, response: ServerResponse) => Playback | undefined
 
-/** What a request must pass before its body is kept. */
-export interface Guard {
-  maxBodyBytes: number
-  refusal(headers: IncomingMessage['headers']): Playback | undefined
-}
+/** Gives the refusal for a request that may not be served. */
+type Guard = (headers: IncomingMessage['headers']) => Playback | undefined
 
 export interface Fake {
   url: string
@@ -41,7 +38,7 @@ export interface Fake {
 }
 
 /** A provider that says whatever `answer` tells it to, over real HTTP. */
-export async function startFake(answer: Answer, host = '127.0.0.1', port = 0, guard = NO_GUARD): Promise<Fake> {
+export async function startFake(answer: Answer, host = '127.0.0.1', port = 0, guard?: Guard): Promise<Fake> {
   const server = createServer({ requestTimeout: 0, keepAliveTimeout: 60_000 }, (request, response) => {
     serve(answer, guard, request, response).catch(() => response.destroy())
   })
@@ -70,20 +67,25 @@ export function refusal(status: number, message: string): Playback {
   return jsonReply(status, { error: { message } })
 }
 
-async function serve(answer: Answer, guard: Guard, request: IncomingMessage, response: ServerResponse): Promise<void> {
+async function serve(
+  answer: Answer,
+  guard: Guard | undefined,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
   const { method = 'GET', url = '/', headers } = request
-  const refused = guard.refusal(headers)
+  const refused = guard?.(headers)
   if (refused) return play(refused, response)
   const chunks: Buffer[] = []
   let size = 0
   // A body that is too large is read to its end and dropped, so that a client that is still sending gets the refusal.
   for await (const chunk of request) {
     size += chunk.length
-    if (size <= guard.maxBodyBytes) chunks.push(chunk)
+    if (size <= MAX_BODY_BYTES) chunks.push(chunk)
   }
   const playback =
-    size > guard.maxBodyBytes
-      ? refusal(413, `The demo takes requests of up to ${guard.maxBodyBytes >> 20} MiB.`)
+    size > MAX_BODY_BYTES
+      ? refusal(413, `The demo takes requests of up to ${MAX_BODY_BYTES >> 20} MiB.`)
       : answer({ method, url, headers, body: Buffer.concat(chunks).toString() }, response)
   if (playback) await play(playback, response)
 }

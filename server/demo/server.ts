@@ -1,31 +1,18 @@
-import { randomBytes, timingSafeEqual } from 'node:crypto'
-import type { IncomingHttpHeaders } from 'node:http'
-import { answerAsDemo } from './demo.js'
-import { type Fake, type Playback, refusal, startFake } from './fake.js'
-
-/** Room for a coding agent's turn. The demo parses on the daemon's main thread, where more would hold up real calls. */
-const MAX_BODY_BYTES = 2 << 20
-const KEY_HEADERS = ['authorization', 'x-api-key', 'x-goog-api-key']
+import { randomBytes } from 'node:crypto'
+import { once } from 'node:events'
+import { Worker } from 'node:worker_threads'
+import type { Fake } from './fake.js'
 
 export interface Demo extends Fake {
   key: string
 }
 
-/** The daemon's own demo provider. Any local process or web page can reach its port, so it serves only `key`. */
+/** The daemon's own demo provider. It has a thread of its own, where parsing a large request holds up no real call. */
 export async function startDemo(): Promise<Demo> {
   const key = randomBytes(24).toString('hex')
-  const guard = { maxBodyBytes: MAX_BODY_BYTES, refusal: (headers: IncomingHttpHeaders) => checkAccess(headers, key) }
-  return { ...(await startFake(answerAsDemo, '127.0.0.1', 0, guard)), key }
-}
-
-function checkAccess(headers: IncomingHttpHeaders, key: string): Playback | undefined {
-  if (headers.origin !== undefined) return refusal(403, 'The demo does not serve web pages.')
-  const wanted = Buffer.from(key)
-  const hasKey = KEY_HEADERS.some((name) => {
-    const given = Buffer.from(String(headers[name]).replace(/^Bearer /, ''))
-    return given.length === wanted.length && timingSafeEqual(given, wanted)
-  })
-  return hasKey
-    ? undefined
-    : refusal(401, 'This port is private to a lastword daemon. Run "lastword fake" for your own.')
+  const worker = new Worker(new URL('./demo-worker.js', import.meta.url), { workerData: key, execArgv: [] })
+  const [url] = await once(worker, 'message')
+  // If the thread dies, calls to the demo fail as unreachable, and the daemon goes on.
+  worker.on('error', () => {})
+  return { url, key, close: async () => void (await worker.terminate()) }
 }

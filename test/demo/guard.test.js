@@ -13,7 +13,7 @@ const ROWS = [
   { name: 'no key', status: 401 },
   { name: 'another key', headers: { 'x-api-key': '0'.repeat(demo.key.length) }, status: 401 },
   { name: 'a web page, even with the key', headers: { ...KEY, origin: demo.url }, status: 403 },
-  { name: 'a large body', headers: KEY, padding: 3 << 20, status: 413 },
+  { name: 'a large body', headers: KEY, padding: 3 << 20, status: 200 },
 ]
 
 for (const { name, headers, padding = 0, status } of ROWS) {
