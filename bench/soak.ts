@@ -17,8 +17,8 @@ const AT_ONCE = 500
 const WARM_UP_CALLS = 10_000
 const CANCEL_EVERY = 7
 const REJOIN_EVERY = 13
-/** Longer than idle connections and kept replies last. */
-const SETTLE_MS = 70_000
+/** Longer than idle connections, the benchmark's own among them, and kept replies last. */
+const SETTLE_MS = 75_000
 const KEEP_SECONDS = 20
 const RELOAD_MS = 100
 /** Compiled code, and tables that keep their size once they have grown. */
@@ -75,18 +75,22 @@ async function look({ child }: Session, moment: string): Promise<Sample> {
   return sample
 }
 
-async function soak(session: Session): Promise<void> {
-  await callMixed(session, WARM_UP_CALLS)
-  await sleep(SETTLE_MS)
-  const before = await look(session, 'Warm and idle')
+/** Holds streams open, makes calls beside them under reloads, and then waits for the daemon to be idle. */
+async function round(session: Session, calls: number, show: (moment: string) => unknown): Promise<void> {
   const cancels = await session.hold(HELD)
-  await look(session, `${HELD} streams open`)
+  await show(`${HELD} streams open`)
   const reloads = setInterval(() => session.child.signal('SIGHUP'), RELOAD_MS)
-  const { cancelled, rejoined } = await callMixed(session, CALLS).finally(() => clearInterval(reloads))
-  await look(session, `Beside them ${CALLS} calls, ${cancelled} cancelled, ${rejoined} rejoined`)
+  const { cancelled, rejoined } = await callMixed(session, calls).finally(() => clearInterval(reloads))
+  await show(`Beside them ${calls} calls, ${cancelled} cancelled, ${rejoined} rejoined`)
   for (const cancel of cancels) cancel()
-  await session.client.close()
   await sleep(SETTLE_MS)
+}
+
+async function soak(session: Session): Promise<void> {
+  // The first round compiles the code and grows the tables that the second one uses.
+  await round(session, WARM_UP_CALLS, () => {})
+  const before = await look(session, 'Warm and idle')
+  await round(session, CALLS, (moment) => look(session, moment))
   const after = await look(session, 'Idle again')
 
   assert.equal(after.descriptors, before.descriptors, 'sockets')
@@ -95,7 +99,7 @@ async function soak(session: Session): Promise<void> {
   const metrics = await (await fetch(`${session.child.url}/metrics`)).text()
   assert.match(metrics, /^lastword_memory\w* 0$/m, 'the memory budget')
   const counted = [...metrics.matchAll(/^lastword_calls_total.* (\d+)$/gm)].reduce((sum, [, n]) => sum + Number(n), 0)
-  assert.equal(counted, WARM_UP_CALLS + HELD + CALLS, 'calls in the metrics')
+  assert.equal(counted, WARM_UP_CALLS + CALLS + 2 * HELD, 'calls in the metrics')
   console.log('\nEvery call that was not cancelled got its one right verdict, and nothing was left over.')
 }
 
