@@ -1,9 +1,10 @@
 import { countedText } from '../core/decoding/counted-text.js'
 import type { JudgedFrame } from '../core/decoding/decoding.js'
+import { JsonSource } from '../core/decoding/json-source.js'
 import type { StreamedText } from '../core/decoding/streamed-text.js'
 import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
 import { entriesOf, fieldsOf, frameFields, parsed, updatable, updatesOf } from '../core/encoding/json-editing.js'
-import type { JsonObject } from '../core/json.js'
+import { isObject, type JsonObject } from '../core/json.js'
 import type { MemoryAccount } from '../core/memory.js'
 import { candidateOf, partsOf } from './pass-frames.js'
 import { finishReasonFor } from './stop-reasons.js'
@@ -20,29 +21,48 @@ export class GeminiAssembler implements BodyAssembler {
   readonly #parts: AssembledPart[] = []
   /** Each frame names only the sources of its own text. */
   readonly #citations = new Map<string, unknown[]>()
+  /** The last frame, whose fields have not been taken yet. */
+  #latest: { data: string; names: string } | undefined
 
   constructor(private readonly memory: MemoryAccount) {}
 
   take(json: JsonObject, { data }: JudgedFrame): void {
-    const { candidates, usageMetadata, ...response } = frameFields({ data })
-    this.#update(this.#response, response, data)
-    if (usageMetadata) this.#usage = this.#update(this.#usage, updatesOf(usageMetadata), data)
-    if (!candidateOf(json)) return
-    const { content, citationMetadata, ...candidate } = updatesOf(entriesOf(candidates)[0])
-    const { parts, ...contentFields } = fieldsOf(content)
-    this.#candidate = this.#update(this.#candidate, candidate, data)
-    this.#update(this.#content, contentFields, data)
-    const sources = entriesOf(parts)
-    const areJoined = partsOf(candidateOf(json)).map((part, at) => this.#add(part, sources[at]))
+    const candidate = candidateOf(json)
+    const source = new JsonSource(data)
+    const sourceOf = (at: number): unknown => source.at('candidates', 0, 'content', 'parts', at)
+    const areJoined = partsOf(candidate).map((part, at) => this.#add(part, () => sourceOf(at)))
+    if (candidate?.citationMetadata) this.#cite(source.at('candidates', 0, 'citationMetadata'))
+    if (candidate?.citationMetadata || areJoined.includes(false)) this.memory.charge(data.length)
+    // Most frames only repeat the fields of the one before, which then need not be cut out at all.
+    const names = [json, json.usageMetadata, candidate, candidate?.content].map(namesWithValues).join(';')
+    if (names !== this.#latest?.names) this.#takeLatestFields()
+    this.#latest = { data, names }
+  }
+
+  #cite(citationMetadata: unknown): void {
     for (const [name, list] of Object.entries(fieldsOf(citationMetadata))) {
       const known = this.#citations.get(name) ?? []
       this.#citations.set(name, known)
       for (const entry of entriesOf(list)) known.push(entry)
     }
-    if (citationMetadata || areJoined.includes(false)) this.memory.charge(data.length)
+  }
+
+  #takeLatestFields(): void {
+    if (!this.#latest) return
+    const { data } = this.#latest
+    const { candidates, usageMetadata, ...response } = frameFields({ data })
+    this.#update(this.#response, response, data)
+    if (usageMetadata) this.#usage = this.#update(this.#usage, updatesOf(usageMetadata), data)
+    const [first] = entriesOf(candidates)
+    if (!first) return
+    const { content, citationMetadata, ...candidate } = updatesOf(first)
+    const { parts, ...contentFields } = fieldsOf(content)
+    this.#candidate = this.#update(this.#candidate, candidate, data)
+    this.#update(this.#content, contentFields, data)
   }
 
   body(stop: ShortStop | undefined): object {
+    this.#takeLatestFields()
     if (!this.#candidate) return { ...this.#response, usageMetadata: this.#usage }
     const parts = this.#parts.flatMap((part) => {
       if ('text' in part) return { text: part.text.text, thought: part.isThought || undefined }
@@ -64,10 +84,10 @@ export class GeminiAssembler implements BodyAssembler {
   }
 
   /** Tells whether the part was plain text. */
-  #add(part: JsonObject, source: unknown): boolean {
+  #add(part: JsonObject, source: () => unknown): boolean {
     const { text, thought, ...others } = part
     if (typeof text !== 'string' || Object.keys(others).length > 0) {
-      this.#parts.push({ source, isCall: part.functionCall != null })
+      this.#parts.push({ source: source(), isCall: part.functionCall != null })
       return false
     }
     const isThought = Boolean(thought)
@@ -81,4 +101,12 @@ export class GeminiAssembler implements BodyAssembler {
     }
     return true
   }
+}
+
+function namesWithValues(value: unknown): string {
+  return isObject(value)
+    ? Object.keys(value)
+        .filter((name) => value[name] !== null)
+        .join()
+    : ''
 }
