@@ -10,7 +10,7 @@ import { framesOf } from '../../server/demo/script.js'
 import { ANSWERS, type Answer, PACE_MS } from '../answers.js'
 import { PADDING } from '../padding.js'
 
-/** Only the start of a body is read, since parsing a large one would take the other core from the contender. */
+/** Only the two ends of a body are read, since parsing a large one would take the other core from the contender. */
 const READ_BYTES = 4096
 /** As long as the ids of OpenAI's and Anthropic's replies. */
 const REPLY_ID = 'C2P1wP1damHwC6sXvGAIh5PMvH6wM'
@@ -61,11 +61,15 @@ function deliver(response: ServerResponse, writes: Buffer[], { delivery }: Answe
 async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
   const { url = '', method = '', headers } = request
   let body = ''
-  for await (const chunk of request) if (body.length < READ_BYTES) body += chunk.toString('latin1', 0, READ_BYTES)
+  let tail = ''
+  for await (const chunk of request) {
+    if (body.length < READ_BYTES) body += chunk.toString('latin1', 0, READ_BYTES)
+    tail = tail.slice(-READ_BYTES) + chunk.toString('latin1', Math.max(0, chunk.length - READ_BYTES))
+  }
   const once = /once-\d+/.exec(body)?.[0]
   if (once && seenOnce.has(once)) return void response.writeHead(409).end('This prompt was generated before.')
   if (once) seenOnce.add(once)
-  const model = /bench-[\w-]+/.exec(url + body)?.[0] ?? ''
+  const model = /bench-[\w-]+/.exec(url + body + tail)?.[0] ?? ''
   const answer = ANSWERS[model]
   const protocol = wireNameOf(url)
   if (!answer || !protocol) return play(answerAsDemo({ method, url, headers, body }), response)

@@ -151,6 +151,8 @@ export class CallOutput implements ReplySink {
     let hasMore = output.#pullEnding()
     for (const cursor of output.#cursors) hasMore = output.#advance(cursor) || hasMore
     output.source?.flushed()
+    // Asked at every flush, since an attempt may be new, or may have declined to pause while a timer ran.
+    if (!output.isKept && output.#cursors[0]?.state === 'full') output.source?.pause()
     if (hasMore) {
       output.#flushIsDue = true
       setImmediate(CallOutput.#flush, output)
@@ -207,9 +209,7 @@ export class CallOutput implements ReplySink {
   }
 
   #send(cursor: Cursor, data: Piece): void {
-    if (!this.#head || cursor.subscriber.write(this.#head, data)) return
-    cursor.state = 'full'
-    if (!this.isKept) this.source?.pause()
+    if (this.#head && !cursor.subscriber.write(this.#head, data)) cursor.state = 'full'
   }
 }
 

@@ -3,6 +3,7 @@ import { subscribe } from 'node:diagnostics_channel'
 import { once } from 'node:events'
 import http from 'node:http'
 import net from 'node:net'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
 import t from 'tap'
 import { fittingMemory } from '#built/config/limits'
@@ -123,6 +124,25 @@ for (const { name, body, headers } of [
     t.hasStrict(await rig.call(MODEL), { type: 'completed' })
   })
 }
+
+t.test('a caller that lags during a provisional finish still slows the upstream', async (t) => {
+  const rig = await startRig(t)
+  let pieces = 0
+  rig.provider.answer = (_, response) => {
+    const flood = () => ++pieces < 1000 && response.write(chat.text('x'.repeat(100_000), 'stop'), flood)
+    response.writeHead(200, SSE).write(chat.text('x'.repeat(20e6), 'stop'))
+    until(() => call.reply.response?.readableLength > 1000).then(flood)
+  }
+  const call = rig.open(MODEL, {}, { paused: true })
+  let before
+  await until(async () => {
+    before = pieces
+    await sleep(300)
+    return pieces > 0 && pieces === before
+  })
+  t.ok(pieces < 500, `${pieces / 10} MB were taken for a caller that reads nothing`)
+  call.leave()
+})
 
 t.test('a huge verdict is written only as fast as its caller reads', async (t) => {
   const rig = await startRig(t)
