@@ -4,6 +4,7 @@ import type { Environment } from '../config/secret.js'
 import type { Settings } from '../config/settings.js'
 import { Gateway } from './calls/gateway.js'
 import { watchDescriptors } from './descriptors.js'
+import { spaceOutCollections } from './heap.js'
 import { buildApp } from './http/app.js'
 import type { Reload } from './http/operator-routes.js'
 import { listenError, urlOf } from './listen.js'
@@ -61,6 +62,7 @@ export async function startDaemon(settings: Settings, log: Logger, options: Daem
     throw listenError(error, host, port)
   })
   watchDescriptors(app.server, log)
+  spaceOutCollections()
 
   let drained: Promise<void> | undefined
   let giveUpAt = Number.POSITIVE_INFINITY

@@ -27,6 +27,8 @@ process.on('disconnect', () => process.exit())
 // Portkey has no option for its address, and would listen on every interface.
 const { listen } = Server.prototype
 Server.prototype.listen = function (this: Server, ...args: unknown[]): Server {
+  // A peer that has stalled for seconds would otherwise close the connections that its callers are sending on.
+  Object.assign(this, { keepAliveTimeout: 72_000 })
   const isWildcard = typeof args[0] === 'number' && typeof args[1] !== 'string'
   const options = { port: args[0], host: '127.0.0.1', backlog: 4096 }
   return Reflect.apply(listen, this, isWildcard ? [options, ...args.filter((arg) => typeof arg === 'function')] : args)
