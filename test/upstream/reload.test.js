@@ -32,13 +32,13 @@ t.test('a retired client finishes its open calls, and keeps no connection', asyn
 })
 
 t.test('the demo starts on first use, and outlives a reload', async (t) => {
-  const servers = () => process.getActiveResourcesInfo().filter((kind) => kind === 'TCPServerWrap').length
-  await until(() => servers() === 0)
+  let threads = 0
+  process.on('worker', () => threads++)
   const { all } = startClients(t)
   const demo = all({}).get('demo')
-  t.equal(servers(), 0)
+  t.equal(threads, 0)
   t.ok((await demo.listModels(never())).includes('hello'))
   all({ demo: false })
   t.ok((await all({}).get('demo').listModels(never())).includes('hello'))
-  t.equal(servers(), 1)
+  t.equal(threads, 1)
 })
