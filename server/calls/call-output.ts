@@ -4,6 +4,8 @@ import type { ReplyHead, Subscriber } from './subscriber.js'
 
 /** The most that one subscriber is handed in one turn of the event loop, so that a huge reply stalls nobody. */
 const BATCH_BYTES = 256 << 10
+/** This much is sent without waiting for other calls, so that a caller's lag is noticed before more is read. */
+const EAGER_BYTES = 16 << 10
 /** What a kept piece costs beside its bytes. */
 const PIECE_OVERHEAD_BYTES = 128
 
@@ -36,6 +38,7 @@ interface Cursor {
  * source. Any other has one subscriber, drops what that has been sent, and pauses its source while that lags.
  */
 export class CallOutput implements ReplySink {
+  static #due: CallOutput[] = []
   source: OutputSource | undefined
   #head: ReplyHead | undefined
   #pieces: Piece[] = []
@@ -45,6 +48,7 @@ export class CallOutput implements ReplySink {
   #ending: Iterator<Piece> | undefined
   #state: 'open' | 'ending' | 'complete' | 'broken' = 'open'
   #flushIsDue = false
+  #bytesSinceFlush = 0
 
   constructor(
     readonly isKept: boolean,
@@ -73,7 +77,7 @@ export class CallOutput implements ReplySink {
         if (cursor.state !== 'full') return
         cursor.state = 'ready'
         // A socket may take each write at once, and flushing straight away would then never yield.
-        setImmediate(CallOutput.#flush, this)
+        this.#flushSoon()
         if (!this.isKept) this.source?.resume()
       },
       leave: (delivered) => {
@@ -91,6 +95,9 @@ export class CallOutput implements ReplySink {
   write(piece: Piece): void {
     this.open()
     this.#append(piece)
+    const wasSmall = this.#bytesSinceFlush < EAGER_BYTES
+    this.#bytesSinceFlush += piece.length
+    if (wasSmall && this.#bytesSinceFlush >= EAGER_BYTES) process.nextTick(() => this.#flush())
   }
 
   /** Throws a `Fault` if a kept log has outgrown the memory budget. */
@@ -101,7 +108,7 @@ export class CallOutput implements ReplySink {
   /** Heartbeats stay out of the log, and reach only the subscribers that have been sent all of it. */
   heartbeat(text: string): void {
     this.open()
-    CallOutput.#flush(this)
+    this.#flush()
     for (const cursor of this.#cursors) {
       if (this.#head && cursor.state === 'ready' && cursor.next === this.#pieces.length) this.#send(cursor, text)
     }
@@ -139,24 +146,32 @@ export class CallOutput implements ReplySink {
     this.#pieces.push(copy)
   }
 
-  /** All that is written in one turn of the event loop goes out in one write. */
+  /**
+   * All calls write together, after every socket that was ready has been read. Waking a caller's process is much of a
+   * write's cost, and it is then woken once.
+   */
   #flushSoon(): void {
-    if (!this.#flushIsDue) process.nextTick(CallOutput.#flush, this)
+    if (this.#flushIsDue) return
     this.#flushIsDue = true
+    if (CallOutput.#due.push(this) === 1) setImmediate(CallOutput.#flushDue)
   }
 
-  static #flush(output: CallOutput): void {
-    output.#flushIsDue = false
-    if (!output.#head) return
-    let hasMore = output.#pullEnding()
-    for (const cursor of output.#cursors) hasMore = output.#advance(cursor) || hasMore
-    output.source?.flushed()
-    // Asked at every flush, since an attempt may be new, or may have declined to pause while a timer ran.
-    if (!output.isKept && output.#cursors[0]?.state === 'full') output.source?.pause()
-    if (hasMore) {
-      output.#flushIsDue = true
-      setImmediate(CallOutput.#flush, output)
+  static #flushDue(): void {
+    for (const output of CallOutput.#due.splice(0)) {
+      output.#flushIsDue = false
+      output.#flush()
     }
+  }
+
+  #flush(): void {
+    this.#bytesSinceFlush = 0
+    if (!this.#head) return
+    let hasMore = this.#pullEnding()
+    for (const cursor of this.#cursors) hasMore = this.#advance(cursor) || hasMore
+    this.source?.flushed()
+    // Asked at every flush, since an attempt may be new, or may have declined to pause while a timer ran.
+    if (!this.isKept && this.#cursors[0]?.state === 'full') this.source?.pause()
+    if (hasMore) this.#flushSoon()
   }
 
   /** Moves one batch of the ending into the log, and tells whether more can follow at once. */
