@@ -8,6 +8,9 @@ import type { CompileArguments, ForwardArguments, Outline, Received } from './re
 /** A worker that is not needed gives its memory back. */
 const WORKER_IDLE_MS = 30_000
 const MIN_WORKER_HEAP_MIB = 160
+/** What a large request is parsed into is copied again and again unless it fits the heap's young generation. */
+const YOUNG_HEAP_MIB = { roomy: 384, tight: 16 }
+const ROOMY_BUDGET_BYTES = 512 << 20
 /** A process this many times the size of its budget is short of memory. Ending the worker frees its garbage at once. */
 const TIGHT_MEMORY_BUDGETS = 3
 
@@ -30,7 +33,8 @@ export class CompileThread {
   constructor(private readonly memoryBytes: number) {
     // A heap limit makes the worker collect before it outgrows a container, and reaching it ends the worker alone.
     const maxOldGenerationSizeMb = Math.max(MIN_WORKER_HEAP_MIB, Math.ceil((2 * memoryBytes) / 2 ** 20))
-    const resourceLimits = { maxOldGenerationSizeMb, maxYoungGenerationSizeMb: 16 }
+    const maxYoungGenerationSizeMb = YOUNG_HEAP_MIB[memoryBytes < ROOMY_BUDGET_BYTES ? 'tight' : 'roomy']
+    const resourceLimits = { maxOldGenerationSizeMb, maxYoungGenerationSizeMb }
     this.#worker = new Worker(new URL('./compile-worker.js', import.meta.url), { resourceLimits, execArgv: [] })
       .on('message', (result: JobResult) => this.#waiting.shift()?.(result))
       .on('error', (error: NodeJS.ErrnoException) => {
