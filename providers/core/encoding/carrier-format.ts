@@ -12,7 +12,9 @@ import { validator } from '../schema/validate.js'
  */
 const PREFIX = 'lastword-v2:'
 /** Nine bytes make twelve whole characters of base64, so every version begins with these. */
-export const CARRIER_MARK = Buffer.from('lastword-').toString('base64')
+const CARRIER_START = Buffer.from('lastword-').toString('base64')
+/** What to search a request for. Node finds a short text with a rare first letter many times as fast as the whole start. */
+export const CARRIER_MARK = CARRIER_START.slice(1, 8)
 
 const validate = validator(
   Type.Object({ replaces: Type.Integer({ minimum: 0 }), parts: Type.Array(Part) }),
@@ -25,7 +27,7 @@ export const EMPTY_CARRIER = toCarrier(0, [])
 
 /** Whether lastword made this signature. No provider would accept it, nor the reasoning block that has it. */
 export function isCarrier(carrier: unknown): carrier is string {
-  return typeof carrier === 'string' && carrier.startsWith(CARRIER_MARK)
+  return typeof carrier === 'string' && carrier.startsWith(CARRIER_START)
 }
 
 export function toCarrier(replaces: number, packedParts: string[]): string {
