@@ -1,5 +1,12 @@
 import { isAscii } from 'node:buffer'
-import { type Frame, type FrameParser, FrameTooLarge, type Framing, type ParserOptions } from './framing.js'
+import {
+  BrokenFrame,
+  type Frame,
+  type FrameParser,
+  FrameTooLarge,
+  type Framing,
+  type ParserOptions,
+} from './framing.js'
 
 const LF = 10
 const CR = 13
@@ -7,6 +14,8 @@ const SPACE = 32
 const NOTHING = Buffer.alloc(0)
 /** A slice of a string keeps all of it alive, so the frames of a larger chunk are copied out. */
 const MAX_SLICED_BYTES = 4096
+/** A frame's lines are read in one go, while every other stream waits. */
+const MAX_LINES = 1_000_000
 
 export const SSE: Framing = {
   contentType: 'text/event-stream',
@@ -107,8 +116,10 @@ export class SseParser implements FrameParser {
     let id: string | undefined
     let data: string | undefined
     let moreData: string[] | undefined
+    let count = 0
     for (let at = offset === 0 && lines.startsWith('\uFEFF') ? 1 : 0; at < lines.length; ) {
       const end = ends.next(at)
+      if (end > at && ++count > MAX_LINES) throw new BrokenFrame(`A frame has more than ${MAX_LINES} lines.`)
       const value = fieldValue(lines, at, end, 'data')
       if (value === undefined) {
         event = fieldValue(lines, at, end, 'event') ?? event

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { createParser } from 'eventsource-parser'
 import fc from 'fast-check'
 import t from 'tap'
-import { FrameTooLarge } from '#built/sse/framing'
+import { BrokenFrame, FrameTooLarge } from '#built/sse/framing'
 import { SseParser } from '#built/sse/parser'
 import { chunked, cuts } from '../support/generate.js'
 
@@ -46,6 +46,8 @@ for (const { name, wire, frames = [], pending = 0 } of ROWS) {
 
 t.throws(() => parse(['data: 12345\n\n'], 10), { constructor: FrameTooLarge }, 'a whole frame past the limit')
 t.throws(() => parse(['data: 1', '2345'], 10), { constructor: FrameTooLarge }, 'a half frame past the limit')
+t.equal(parse([`${'data\r\n'.repeat(1e6)}\r\n`]).frames.length, 1, 'a million lines')
+t.throws(() => parse([`${'data\n'.repeat(1e6)}:\n\n`]), { constructor: BrokenFrame }, 'more lines than that')
 
 const lineEnd = fc.constantFrom('\n', '\r', '\r\n')
 const token = fc.oneof(
