@@ -47,7 +47,10 @@ class AnthropicDecoder implements Decoder {
         break
       case 'message_stop':
         if (!this.facts.stop) throw violation('message_stop came without a stop reason.')
-        if (this.#open.size > 0) throw violation('message_stop came inside a content block.')
+        // At the output limit, Anthropic may leave the last block open.
+        if (this.#open.size > 0 && this.facts.stop.meaning === 'finished') {
+          throw violation('message_stop came inside a content block.')
+        }
         this.facts.confirm('final')
         return
     }
@@ -99,6 +102,8 @@ class AnthropicDecoder implements Decoder {
     if (isFallback) {
       this.#cutIndex = undefined
       this.facts.changeModel(dig(wire, 'to', 'model'))
+      // The calls so far are those of the model that declined, and its refusal may have cut the last one off.
+      if (this.answer.hasCall) this.facts.note('cut-call')
     }
     this.#nextIndex = Math.max(this.#nextIndex, at + 1)
     const input = (): JsonSource | undefined => new JsonSource(text).at('content_block', 'input')

@@ -73,6 +73,16 @@ testTable(t, 'anthropic', [
   },
   { name: 'a stop without a reason', wire: HI + a.stop, verdict: VIOLATION },
   { name: 'a stop inside a block', wire: a.start() + a.open(0, TOOL) + a.end(), verdict: VIOLATION },
+  {
+    name: 'the output limit may leave its block open',
+    wire: HI + a.open(1, TOOL) + a.delta(1, a.input('{"x')) + a.end('max_tokens'),
+    verdict: incomplete('length', { content: [text('Hi'), call('{"x')] }),
+  },
+  {
+    name: 'so may a refusal',
+    wire: a.start() + THINKING + a.end('refusal'),
+    verdict: incomplete('refusal', { content: [{ text: 'hm', replay: undefined }] }),
+  },
   { name: 'a reason before the start', wire: a.end(), verdict: VIOLATION },
   { name: 'two starts', wire: HI + a.start(), verdict: VIOLATION },
   { name: 'an index used twice', wire: HI + a.text(0, 'again'), verdict: VIOLATION },
@@ -150,6 +160,16 @@ testTable(t, 'anthropic', [
     name: 'a fallback does not revive a call that was cut off',
     wire: a.start() + a.open(0, TOOL) + cutOff(0) + a.block(0, FALLBACK) + a.text(1, 'Hi') + a.end(),
     verdict: incomplete('malformed_tool_call', { content: [call(''), {}, {}] }),
+  },
+  {
+    name: 'a call of the model that declined is not to be run, even if it was closed',
+    wire: a.start() + a.block(0, TOOL) + a.block(1, FALLBACK) + a.text(2, 'Hi') + a.end(),
+    verdict: incomplete('malformed_tool_call'),
+  },
+  {
+    name: 'a call of the model that took over is',
+    wire: a.start() + a.block(0, FALLBACK) + a.block(1, TOOL) + a.end('tool_use'),
+    verdict: completed([{}, call('{}')]),
   },
   { name: 'a fallback cannot take the index of a whole block', wire: HI + a.block(0, FALLBACK), verdict: VIOLATION },
   {
