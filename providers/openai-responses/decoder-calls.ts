@@ -5,7 +5,6 @@ import { StreamedText } from '../core/decoding/streamed-text.js'
 import { violation } from '../core/fault.js'
 import { isClientCall } from './client-calls.js'
 import { Item, type ResponseState } from './decoder-item.js'
-import type { Channel } from './text-events.js'
 
 /** These ask the client for something other than a tool's result, so no `tool` message could answer them. */
 const NOT_TOOL_CALLS = new Set(['tool_search_call', 'mcp_approval_request'])
@@ -34,17 +33,13 @@ export class StreamedCallItem extends Item {
     if (this.#name && this.#callId) this.#begin()
   }
 
-  /** An empty final says nothing: whether the call was finished or cut shows in its item. */
-  override settle(channel: Channel, index: number, final: string): void {
-    if (final) super.settle(channel, index, final)
-  }
-
   finish(wire: Typed): void {
     this.#identify(wire)
     this.isFinished = true
     const final = this.#inputOf(wire) || this.#input.text || this.#openingInput
     // A call without arguments has been given `{}`, which the terminal may spell out.
-    if (final && !(this.#builder?.settled && final === this.#builder.text)) this.#input.settle(final)
+    const isKnown = this.#builder?.settled && final === this.#builder.text
+    if (!isKnown) this.settle(this.#isCustom ? 'input' : 'arguments', 0, final)
     if (isCut(wire)) this.state.facts.note('cut-call')
     // The terminal may still bring the name.
     if (!this.#name) return

@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { AnswerBuilder, PartBuilder } from '../core/decoding/answer-builder.js'
 import type { Typed } from '../core/decoding/shape.js'
 import type { StreamFacts } from '../core/decoding/stream-facts.js'
 import type { StreamedText } from '../core/decoding/streamed-text.js'
 import { violation } from '../core/fault.js'
-import type { JsonObject } from '../core/json.js'
+import { isObject, type JsonObject, tryParse } from '../core/json.js'
 import type { Channel } from './text-events.js'
 
 /** What the items of one response share. */
@@ -36,8 +37,11 @@ export abstract class Item {
     this.text(channel, index).append(delta)
   }
 
+  /** An empty final says nothing: some relays leave all of theirs empty, and a cut call shows in its item. */
   settle(channel: Channel, index: number, final: string): void {
-    this.text(channel, index).settle(final)
+    if (final === '' && channel !== 'refusal') return
+    const streamed = this.text(channel, index)
+    streamed.settle(this.#respells(channel, streamed, final) ? streamed.text : final)
   }
 
   /** Takes the text of a closing content part, which most servers have sent before, and some under another index. */
@@ -60,5 +64,16 @@ export abstract class Item {
     const all = { id: this.state.hasReasoning ? this.id : null, ...fields }
     const present = Object.entries(all).filter(([, value]) => value != null)
     if (present.length > 0) builder.keep(Object.fromEntries(present))
+  }
+
+  /** vLLM parses the model's output anew for its terminal, which trims texts and writes arguments in its own way. */
+  #respells(channel: Channel, { text, settled }: StreamedText, final: string): boolean {
+    if (final === text || (!settled && final.startsWith(text))) return false
+    // This reads all that streamed. Counting it against the answer limit keeps repeated finals linear.
+    this.state.answer.charge(text.length)
+    if (channel === 'input' || channel === 'refusal') return false
+    if (channel !== 'arguments') return final.trim() === text.trim()
+    const value = tryParse(text)
+    return isObject(value) && isDeepStrictEqual(value, tryParse(final))
   }
 }

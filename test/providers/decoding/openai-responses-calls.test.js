@@ -23,6 +23,18 @@ testTable(t, 'openai-responses', [
     verdict: completed([call('{}')]),
   },
   {
+    name: 'a terminal that spells the same arguments anew',
+    wire: r.done(0, r.call('{"x":1,"y":"é"}')) + ends(r.call('{"y": "\\u00e9", "x": 1}')),
+    verdict: completed([call('{"x":1,"y":"é"}')]),
+  },
+  {
+    name: 'a terminal with other arguments',
+    wire: r.done(0, r.call('{"x":"a b"}')) + ends(r.call('{"x":"ab"}')),
+    verdict: VIOLATION,
+  },
+  { name: 'two cut arguments', wire: r.done(0, r.call('{"x"')) + ends(r.call('{"y"')), verdict: VIOLATION },
+  { name: 'white space counts in free text', wire: r.done(0, custom(' a')) + ends(custom('a')), verdict: VIOLATION },
+  {
     name: 'a call marked incomplete',
     wire: ends(r.call('', { status: 'incomplete' })),
     verdict: incomplete('malformed_tool_call', { content: [call('')] }),

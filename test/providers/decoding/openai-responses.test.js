@@ -21,6 +21,27 @@ testTable(t, 'openai-responses', [
     verdict: completed([text('Hi', { replay: undefined })]),
   },
   { name: 'a final that conflicts', wire: OPEN + r.text('Ho') + ends(r.said('Hi')), verdict: VIOLATION },
+  {
+    name: 'empty finals say nothing',
+    wire: OPEN + r.text('H') + r.on('output_text.done', 0, { text: '' }) + r.done(0, r.said('')) + ends(r.said('Hi')),
+    verdict: completed([text('Hi')]),
+  },
+  {
+    name: 'an empty final of a summary',
+    wire: summary(0, 'Hm') + r.on('reasoning_summary_text.done', 0, { text: '' }) + r.end(),
+    verdict: completed([{ type: 'reasoning', text: 'Hm' }]),
+  },
+  { name: 'an empty final of a refusal', wire: OPEN + r.refuse('No') + r.refused('') + r.end(), verdict: VIOLATION },
+  {
+    name: 'a terminal with other white space around the text',
+    wire: OPEN + r.text('\n\nHi') + r.done(0, r.said('\n\nHi')) + ends(r.said('Hi\n')),
+    verdict: completed([text('\n\nHi')]),
+  },
+  {
+    name: 'a final that only adds white space',
+    wire: OPEN + r.text('Hi') + ends(r.said('Hi\n')),
+    verdict: completed([text('Hi\n')]),
+  },
   { name: 'a delta after its item', wire: OPEN + r.done(0, r.said('Hi')) + r.text('!') + r.end(), verdict: VIOLATION },
   { name: 'every item done, but no terminal', wire: OPEN + r.done(0, r.said('Hi')) + DONE, verdict: interrupted() },
   {
