@@ -4,7 +4,7 @@ import { JsonSource } from '../core/decoding/json-source.js'
 import type { StreamedText } from '../core/decoding/streamed-text.js'
 import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
 import { entriesOf, fieldsOf, frameFields, parsed, updatable, updatesOf } from '../core/encoding/json-editing.js'
-import { isObject, isObjectText, type JsonObject } from '../core/json.js'
+import { dig, isObject, isObjectText, type JsonObject } from '../core/json.js'
 import type { MemoryAccount } from '../core/memory.js'
 import { shortStopFields } from './stop-reasons.js'
 
@@ -19,8 +19,9 @@ interface StreamedBlock {
 export class MessageAssembler implements BodyAssembler {
   readonly #message = updatable()
   readonly #usage = updatable()
-  readonly #blocks: StreamedBlock[] = []
-  /** A `fallback` block takes the index of an earlier one. */
+  /** The blocks that `message_start` had whole. */
+  #openingBlocks: StreamedBlock[] = []
+  /** A `fallback` block takes the index of one that was cut off, which is then no part of the message. */
   readonly #byIndex = new Map<unknown, StreamedBlock>()
 
   constructor(private readonly memory: MemoryAccount) {}
@@ -30,11 +31,13 @@ export class MessageAssembler implements BodyAssembler {
       const block = this.#byIndex.get(json.index)
       if (block && isObject(json.delta)) this.#extend(block, json.delta, data)
     } else if (json.type === 'content_block_start') {
-      this.#byIndex.set(json.index, this.#add(this.#kept(data).content_block))
+      this.#byIndex.set(json.index, toBlock(this.#kept(data).content_block))
+      const block = json.content_block
+      if (dig(block, 'type') === 'fallback') this.#message.model = dig(block, 'to', 'model') ?? this.#message.model
     } else if (json.type === 'message_start') {
       Object.assign(this.#message, fieldsOf(this.#kept(data).message))
       Object.assign(this.#usage, fieldsOf(this.#message.usage))
-      for (const block of entriesOf(this.#message.content)) this.#add(block)
+      this.#openingBlocks = entriesOf(this.#message.content).map(toBlock)
     } else if (json.type === 'message_delta') {
       const { type: _, delta, usage, ...others } = this.#kept(data)
       for (const [name, value] of Object.entries(fieldsOf(delta))) this.#message[name] ??= value
@@ -44,7 +47,8 @@ export class MessageAssembler implements BodyAssembler {
   }
 
   body(stop: ShortStop | undefined): object {
-    const blocks = stop ? this.#blocks.filter(({ fields }) => parsed(fields.type) !== 'tool_use') : this.#blocks
+    const all = [...this.#openingBlocks, ...this.#byIndex.values()]
+    const blocks = stop ? all.filter(({ fields }) => parsed(fields.type) !== 'tool_use') : all
     const rewritten = shortStopFields(parsed(this.#message.stop_reason), stop)
     return { ...this.#message, content: blocks.map(wholeBlock), usage: this.#usage, ...rewritten }
   }
@@ -52,12 +56,6 @@ export class MessageAssembler implements BodyAssembler {
   #kept(data: string): JsonObject {
     this.memory.charge(data.length)
     return frameFields({ data })
-  }
-
-  #add(source: unknown): StreamedBlock {
-    const block = { fields: fieldsOf(source), texts: new Map(), citations: [] }
-    this.#blocks.push(block)
-    return block
   }
 
   /** A delta of any type extends the text fields that it names, and sets its other fields. */
@@ -76,6 +74,10 @@ export class MessageAssembler implements BodyAssembler {
       else block.fields[name] = sources[name]
     }
   }
+}
+
+function toBlock(source: unknown): StreamedBlock {
+  return { fields: fieldsOf(source), texts: new Map(), citations: [] }
 }
 
 function wholeBlock({ fields, texts, citations }: StreamedBlock): JsonObject {

@@ -1,6 +1,6 @@
 import { countedText } from '../core/decoding/counted-text.js'
 import type { JudgedFrame } from '../core/decoding/decoding.js'
-import type { JsonSource } from '../core/decoding/json-source.js'
+import { JsonSource } from '../core/decoding/json-source.js'
 import type { StreamedText } from '../core/decoding/streamed-text.js'
 import type { BodyAssembler, ShortStop } from '../core/encoding/encoder.js'
 import { entriesOf, fieldsOf, frameFields } from '../core/encoding/json-editing.js'
@@ -35,8 +35,9 @@ export class ResponseAssembler implements BodyAssembler {
     const kind = TEXT_EVENTS.get(json.type)
     if (kind) {
       const text = this.#textOf(this.#item(items[0]), kind, json)
+      const final = json[kind.field]
       if (kind.isDelta) text.append(String(json.delta))
-      else if (typeof json[kind.field] === 'string') text.append(String(json[kind.field]).slice(text.text.length))
+      else if (typeof final === 'string' && final.startsWith(text.text)) text.append(final.slice(text.text.length))
     } else if (json.type === 'response.output_item.added') {
       this.#item(items[0]).opening = this.#kept(data, 'item')
     } else if (json.type === 'response.output_item.done') {
@@ -91,7 +92,9 @@ function wholeItem({ opening, texts, finals }: AssembledItem): JsonObject {
 }
 
 function isUnset(value: unknown): boolean {
-  return !value || ['null', '""', '[]'].includes((value as JsonSource).text)
+  if (!(value instanceof JsonSource)) return !value
+  if (value.text.startsWith('[')) return entriesOf(value).every((entry) => entry.at('text')?.text === '""')
+  return value.text === 'null' || value.text === '""'
 }
 
 function streamedFields(texts: AssembledItem['texts']): JsonObject {

@@ -157,6 +157,18 @@ t.test("Gemini's response is assembled with every field and digit", async (t) =>
   })
 })
 
+t.test('after a fallback, a message has the new model and not the block that was cut off', async (t) => {
+  const fallback = { type: 'fallback', to: { model: 'second' } }
+  const cut =
+    a.open(0, { type: 'thinking', thinking: 'Hm' }) + event('content_block_stop', { index: 0, incomplete: true })
+  const { content, model } = assembled(
+    'anthropic',
+    a.start({ model: 'first' }) + cut + a.block(0, fallback) + a.text(1, 'Hi') + a.end(),
+  )
+  t.strictSame(content, [fallback, { type: 'text', text: 'Hi' }])
+  t.equal(model, 'second')
+})
+
 t.test('a response gets the items that its terminal leaves out', async (t) => {
   const reasoning = { type: 'reasoning', id: 'rs', summary: [], odd: 'BIG' }
   const said = r.message([{ type: 'output_text', text: 'Hi', annotations: [] }])
@@ -204,6 +216,19 @@ t.test('a response has each item once and whole, however its server names them',
       wire: text + r.done(0, r.message(null)) + r.added(1, call(1, '')) + args(1, 'fc1') + r.done(1, call(1, '')),
       output: [r.message([]), call(1, '')],
       expected: [said, whole(1)],
+    },
+    {
+      name: 'the closing items have an empty text',
+      wire: text + r.done(0, r.said('')),
+      output: [r.said('')],
+      expected: [said],
+    },
+    {
+      name: 'the final arguments are spelt anew',
+      wire:
+        r.added(0, call(1, '')) + args(0, 'fc1') + r.on('function_call_arguments.done', 0, { arguments: '{"x": 1}' }),
+      output: [],
+      expected: [whole(1)],
     },
     {
       name: 'only the terminal is blank',
