@@ -56,7 +56,12 @@ export function kindOf(part: ShownPart, aliases: Map<string, ToolAlias> | undefi
 function message(name: string, field: string, entryOf: (text: string, block?: Block) => JsonObject): ItemKind {
   return {
     idPrefix: 'msg',
-    fields: (text, block) => ({ type: 'message', role: 'assistant', content: text ? [entryOf(text, block)] : [] }),
+    fields: (text, block) => ({
+      type: 'message',
+      role: 'assistant',
+      phase: block.part.replay?.data.phase,
+      content: text ? [entryOf(text, block)] : [],
+    }),
     events: {
       name,
       field,

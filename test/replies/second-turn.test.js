@@ -84,6 +84,27 @@ for (const api of FORMATS) {
   })
 }
 
+t.test("without streaming, an answer's reasoning also carries the replay data of its last text", async (t) => {
+  const [reasoning] = SIGNED['openai-responses']
+  const phased = [reasoning, r.done(1, r.said('Hi', { phase: 'final_answer' })), r.end()]
+  const signedLast = [
+    g.parts(
+      [
+        { text: 'Hm', thought: true },
+        { text: 'Hi', thoughtSignature: 'SIGNED' },
+      ],
+      'STOP',
+    ),
+  ]
+  for (const { api, protocol, frames, kept } of [
+    { api: 'anthropic', protocol: 'openai-responses', frames: phased, kept: /"id":"msg".*"phase":"final_answer"/ },
+    { api: 'openai-responses', protocol: 'gemini', frames: signedLast, kept: /"Hi","thoughtSignature":"SIGNED"/ },
+  ]) {
+    const answer = ROUTES[api].next((await ask(api, protocol, frames)).json).slice(0, -1)
+    t.match((await ask(api, protocol, scenario(protocol, 'text'), [...answer, ...HI])).sent, kept, api)
+  }
+})
+
 t.test('a tool turn works for a Chat client that drops reasoning_details', async (t) => {
   for (const protocol of FORMATS) {
     const history = ROUTES['openai-chat'].next((await ask('openai-chat', protocol, SIGNED[protocol])).json)

@@ -1,7 +1,7 @@
 import t from 'tap'
 import { isCarrier } from '#built/providers/core/encoding/carrier-format'
 import { read } from '../support/decoding.js'
-import { anthropic as a, chat as c, DONE, gemini as g } from '../support/frames.js'
+import { anthropic as a, chat as c, DONE, gemini as g, responses as r } from '../support/frames.js'
 import { replyTo } from '../support/replying.js'
 import { FORMATS } from '../support/upstream-streams.js'
 
@@ -133,6 +133,22 @@ t.test("Chat gets a call's extra_content, and reasoning_details under the call's
   for (const holdsCalls of [true, false]) {
     t.equal(fromChat('openai-chat', wire, { holdsCalls }).text.split('"extra_content"').length, 2)
   }
+})
+
+t.test('commentary stays apart from the final answer, and on Responses each has its phase', async (t) => {
+  const say = (at, words, phase) => r.text(words, at) + r.done(at, r.said(words, { id: `m${at}`, phase }))
+  const wire = say(0, 'Wait.', 'commentary') + say(1, 'Done.', 'final_answer') + r.end()
+  for (const stream of [true, false]) {
+    const { json, frames } = replyTo('openai-responses', 'codex', wire, { stream })
+    t.strictSame(
+      (json ?? frames.at(-1).response).output.map(({ phase, content }) => [phase, content[0].text]),
+      [
+        ['commentary', 'Wait.'],
+        ['final_answer', 'Done.'],
+      ],
+    )
+  }
+  t.match(replyTo('anthropic', 'codex', wire, { stream: false }).json.content, [{ text: 'Wait.' }, { text: 'Done.' }])
 })
 
 t.test('an answer that ends in text gets no block after it', async (t) => {

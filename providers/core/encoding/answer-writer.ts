@@ -127,12 +127,13 @@ export class AnswerWriter {
 
   /**
    * Takes a text part into the open block, if it follows that block's text. Providers split a text at each signature
-   * or citation, and agents would take the last piece for the result.
+   * or citation, and agents would take the last piece for the result. A model's commentary is no piece of that.
    */
   #join(index: number): boolean {
-    const follows = this.#open?.type === 'text' && index === this.#index + 1
-    if (follows) this.#index = index
-    return follows
+    if (this.#open?.type !== 'text' || index !== this.#index + 1) return false
+    if (this.#carriers.partsIn(this.#index, index)[0]?.replay?.data.phase === 'commentary') return false
+    this.#index = index
+    return true
   }
 
   *#begin(index: number, part: ShownPart): Generator<string> {
@@ -193,7 +194,7 @@ function isEmptyText(part: Part): boolean {
 function mergeTextParts(parts: Part[]): TextPart {
   const citations = allCitations(parts)
   const text = parts.map((part) => (part.type === 'text' ? part.text : '')).join('')
-  return { type: 'text', text, citations: citations.length > 0 ? citations : undefined }
+  return { type: 'text', text, citations: citations.length > 0 ? citations : undefined, replay: parts.at(-1)?.replay }
 }
 
 /** The reply without streaming. It has the blocks that a stream would have had. */

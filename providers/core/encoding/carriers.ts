@@ -10,6 +10,8 @@ export class Carriers {
   #replaces = 0
   #hasReplay = false
   #hasHiddenReplay = false
+  /** The content is final and has no call, so no carrier will follow its last text. An earlier one takes that along. */
+  #takesAll = false
 
   set(index: number, part: Part): void {
     this.#parts[index] = part
@@ -25,12 +27,13 @@ export class Carriers {
     const changed = this.#carried.findIndex((packed, at) => !content[at] || packed !== packPart(content[at]))
     if (changed >= 0) this.#replaces = this.#carried.splice(changed).length
     this.#parts = content
+    this.#takesAll = !content.some((part) => part.type === 'tool_call')
     this.#clear()
   }
 
   /** A carrier for the parts before `end` that none has had yet, if any of them has replay data. */
   take(end = this.#parts.length): string | undefined {
-    this.#gather(end)
+    this.#gather(this.#takesAll ? this.#parts.length : end)
     if (!this.#hasReplay) return undefined
     const packed = this.#waiting.map(packPart)
     const carrier = toCarrier(this.#replaces, packed)
