@@ -119,8 +119,8 @@ export class Call implements AttemptListener {
   #newAttempt(): Attempt {
     const { client, model } = this.#current.target
     const { limits, memory, capture } = this.context
-    const { connectMs } = this.targets
-    const options = { id: this.record.id, model, failovers: this.#failovers, limits, memory, connectMs, capture }
+    const { patience } = this.targets
+    const options = { id: this.record.id, model, failovers: this.#failovers, limits, memory, capture, ...patience }
     this.#attemptStartedAt = performance.now()
     this.attempt = this.writer.upstream = client.attempt(options, this)
     return this.attempt

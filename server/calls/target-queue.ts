@@ -2,12 +2,13 @@ import { Fault } from '../../providers/core/fault.js'
 import type { Compiled } from '../../providers/core/reading/api.js'
 import { Rejection } from '../../providers/core/rejection.js'
 import type { ModelFacts } from '../../providers/core/target.js'
+import type { Patience } from '../upstream/attempt-types.js'
 import type { UpstreamClient } from '../upstream/client.js'
 import type { Ticket } from './admission.js'
 import type { HeldRequest } from './compiler.js'
 
-/** A target that has another after it gets this long to connect. */
-const CONNECT_MS = 10_000
+/** For a target that has another after it. Credentials get longer, since they may wait for a person to log in. */
+const BEFORE_FAILOVER: Patience = { credentialsMs: 60_000, connectMs: 10_000 }
 
 export interface CallTarget {
   /** `<upstream>/<model>`. */
@@ -34,8 +35,8 @@ export class TargetQueue {
     return !this.request.isReleased && this.targets.length > 0
   }
 
-  get connectMs(): number | undefined {
-    return this.hasMore ? CONNECT_MS : undefined
+  get patience(): Patience {
+    return this.hasMore ? BEFORE_FAILOVER : {}
   }
 
   /** Passes over the targets that cannot express the request. If none can, it throws the first one's `Rejection`. */
@@ -54,7 +55,7 @@ export class TargetQueue {
 
   /** Compiles the request again, once the model has been looked up. Throws a `Fault`. */
   async compileWithFacts(target: CallTarget, signal: AbortSignal): Promise<Compiled> {
-    const facts = await target.client.lookUp(target.model, signal, this.connectMs)
+    const facts = await target.client.lookUp(target.model, signal, this.patience)
     try {
       return await this.#compile(target, facts)
     } catch (error) {

@@ -11,14 +11,20 @@ import type { CaptureFile } from '../observe/capture/capture-file.js'
 import type { CredentialSource } from './auth/credentials.js'
 import type { ConnectionPool } from './transport/connection-pool.js'
 
-export interface AttemptOptions {
+/** How long a target may take before anything is sent. Where a time is absent, there is no limit. */
+export interface Patience {
+  /** For a key command or a cloud's credential chain. */
+  credentialsMs?: number
+  /** From dialling until the request is sent. */
+  connectMs?: number
+}
+
+export interface AttemptOptions extends Patience {
   id: string
   model: string
   failovers: Failover[]
   limits: { frameBytes: number; answerBytes: number }
   memory: MemoryAccount
-  /** The time from dialling until the request is sent. Without it there is no limit. */
-  connectMs: number | undefined
   capture: CaptureFile | undefined
 }
 

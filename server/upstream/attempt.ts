@@ -165,7 +165,7 @@ export class Attempt implements ExchangeListener, ResponseListener {
     const { signal } = this.#preparing
     await this.#place?.admitted
     signal.throwIfAborted()
-    const credentials = await this.client.credentials.get(signal)
+    const credentials = await this.client.credentials.get(signal, this.options.credentialsMs)
     const outgoing = this.#authorize(request, credentials)
     Object.assign(outgoing.headers, await credentials.sign?.(outgoing))
     if (!signal.aborted) this.#dispatch(outgoing)

@@ -9,7 +9,7 @@ import { redact } from '../../providers/core/redact.js'
 import type { ModelFacts } from '../../providers/core/target.js'
 import { PROTOCOLS } from '../../providers/protocols.js'
 import { Attempt } from './attempt.js'
-import type { AttemptListener, AttemptOptions } from './attempt-types.js'
+import type { AttemptListener, AttemptOptions, Patience } from './attempt-types.js'
 import { authorize, type CredentialSource } from './auth/credentials.js'
 import { ModelLookup } from './model-lookup.js'
 import { ConnectionPool } from './transport/connection-pool.js'
@@ -49,9 +49,9 @@ export class UpstreamClient {
   }
 
   /** Rejects with a `Fault` whose text is redacted, or with the signal's reason. */
-  async lookUp(model: string, signal: AbortSignal, connectMs?: number): Promise<ModelFacts> {
+  async lookUp(model: string, signal: AbortSignal, { credentialsMs, connectMs }: Patience = {}): Promise<ModelFacts> {
     // The time for connecting must not run while a key command waits for a login.
-    if (connectMs !== undefined) await this.credentials.get(signal)
+    if (connectMs !== undefined) await this.credentials.get(signal, credentialsMs)
     return this.#models.lookUp(model, signal, connectMs)
   }
 

@@ -67,6 +67,22 @@ t.test('a target that refused rests, and one that asked for no wait does not', a
   }
 })
 
+t.test('a key command that hangs gives way to the next target, and the last target is waited for', async (t) => {
+  const { setTimeout: later } = globalThis
+  t.capture(globalThis, 'setTimeout', (run, ms, ...args) => later(run, ms === 60_000 ? 100 : ms, ...args))
+  const config = { models: { smart: ['anthropic/first', 'openai-chat/hello'] } }
+  const api_key_command = [process.execPath, '-e', 'setTimeout(console.log, 1000, "made-up-key")']
+  for (const { name, max_tokens } of [
+    { name: 'for the request', max_tokens: 99 },
+    { name: 'for the model look-up', max_tokens: null },
+  ]) {
+    const rig = await startRig(t, { config, upstream: { api_key_env: null, api_key_command } })
+    const got = await rig.call('smart', { max_tokens })
+    t.hasStrict(got, { type: 'completed', failovers: [{ model: 'first', reason: 'credentials' }] }, name)
+    t.equal(rig.provider.seen.length, 1)
+  }
+})
+
 t.test("one caller's long prompt does not move everyone else", async (t) => {
   const tooLong = sends(responses.end('failed', { error: { code: 'context_length_exceeded' } }))
   const rig = await startList(t, 'openai-responses', tooLong)

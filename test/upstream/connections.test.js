@@ -102,7 +102,7 @@ t.test('connectMs ends when the request is sent', async (t) => {
     failure: { detail: /within 0.2 s/ },
     evidence: { request_sent: false },
   })
-  await t.rejects(mute.lookUp('m', never(), 200), { reason: 'unreachable' }, 'and holds for a look-up')
+  await t.rejects(mute.lookUp('m', never(), { connectMs: 200 }), { reason: 'unreachable' }, 'and holds for a look-up')
   await until(() => sockets.length === 2 && sockets.every(({ closed }) => closed))
 })
 

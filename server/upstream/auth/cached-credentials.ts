@@ -1,3 +1,4 @@
+import { Fault } from '../../../providers/core/fault.js'
 import { SharedTask } from '../shared-task.js'
 import type { CredentialSource, Credentials } from './credentials.js'
 
@@ -23,7 +24,7 @@ export class CachedCredentials implements CredentialSource {
     return Date.now() < this.#keptUntil ? this.#kept : undefined
   }
 
-  async get(signal: AbortSignal): Promise<Credentials> {
+  async get(signal: AbortSignal, waitMs?: number): Promise<Credentials> {
     const { ready } = this
     if (ready) return ready
     this.#refresh ??= new SharedTask(
@@ -32,7 +33,11 @@ export class CachedCredentials implements CredentialSource {
         this.#refresh = undefined
       },
     )
-    return this.#refresh.join(signal)
+    if (waitMs === undefined) return this.#refresh.join(signal)
+    const late = new AbortController()
+    const giveUp = (): void => late.abort(new Fault('credentials', `No credentials came within ${waitMs / 1000} s.`))
+    const timer = setTimeout(giveUp, waitMs)
+    return this.#refresh.join(AbortSignal.any([signal, late.signal])).finally(() => clearTimeout(timer))
   }
 
   answered(credentials: Credentials, status: number): void {

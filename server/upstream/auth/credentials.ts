@@ -20,8 +20,8 @@ export interface Credentials {
 export interface CredentialSource {
   /** Set while the credentials can be had without waiting. */
   readonly ready?: Credentials | undefined
-  /** Rejects with a `Fault` that holds no secret. */
-  get(signal: AbortSignal): Promise<Credentials>
+  /** Rejects with a `Fault` that holds no secret. `waitMs` is for the sources that could take for ever. */
+  get(signal: AbortSignal, waitMs?: number): Promise<Credentials>
   /** Hears the status of each HTTP error, so that credentials which were refused are not kept. */
   answered?(credentials: Credentials, status: number): void
 }
