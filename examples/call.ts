@@ -36,9 +36,9 @@ export async function call(request: Request, onText: (text: string) => void): Pr
     return { type: 'lost', cause: 'the stream ended early' }
   }
 
-  // Leaving does not stop a call that has a key, so Ctrl-C must cancel it.
+  // Leaving does not stop a call that has a key, so Ctrl-C must cancel it. The key leads to the call's replica.
   async function cancel(): Promise<void> {
-    const options = { method: 'DELETE', headers: AUTHORIZATION, signal: AbortSignal.timeout(2000) }
+    const options = { method: 'DELETE', headers, signal: AbortSignal.timeout(2000) }
     if (callId) await fetch(`${BASE_URL}/v1/calls/${callId}`, options).catch(() => {})
     process.exit(130)
   }

@@ -30,10 +30,8 @@ def frames(response):
             fields = {}
 
 
-def events(body):
+def events(body, headers):
     """Yields a call's events. After a lost connection it goes on where it left off."""
-    # With a key the call outlives its connection, and the same request joins it instead of starting another.
-    headers = {**AUTHORIZATION, "Idempotency-Key": str(uuid.uuid4())}
     failures = 0
     while True:
         request = urllib.request.Request(BASE_URL + "/v1/stream", json.dumps(body).encode(), headers)
@@ -57,9 +55,11 @@ def events(body):
 
 def call(body):
     """Prints the text as it arrives. Returns the verdict, or None if there was none."""
+    # With a key the call outlives its connection, and the same request joins it instead of starting another.
+    headers = {**AUTHORIZATION, "Idempotency-Key": str(uuid.uuid4())}
     call_id = None
     try:
-        for event in events(body):
+        for event in events(body, headers):
             if event["type"] == "start":
                 call_id = event["id"]
             elif event["type"] == "text":
@@ -67,9 +67,9 @@ def call(body):
             elif event["type"] in VERDICTS:
                 return event
     except KeyboardInterrupt:
-        # Leaving does not stop a call that has a key, so Ctrl-C must cancel it.
+        # Leaving does not stop a call that has a key, so Ctrl-C must cancel it. The key leads to the call's replica.
         if call_id:
-            cancel = urllib.request.Request(f"{BASE_URL}/v1/calls/{call_id}", None, AUTHORIZATION, method="DELETE")
+            cancel = urllib.request.Request(f"{BASE_URL}/v1/calls/{call_id}", None, headers, method="DELETE")
             with contextlib.suppress(OSError):
                 urllib.request.urlopen(cancel, timeout=2).close()
         sys.exit(130)

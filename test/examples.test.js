@@ -1,7 +1,7 @@
 import { execFile, spawnSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import t from 'tap'
-import { cuttingProxy, listening } from './support/cli.js'
+import { balancer, cuttingProxy, listening } from './support/cli.js'
 import { chat } from './support/frames.js'
 import { HI, send, sends, startProvider, startRig, until } from './support/rig.js'
 
@@ -78,7 +78,7 @@ for (const [name, { command, needs, rejoins }] of Object.entries(CLIENTS)) {
 
     rig.provider.answer = sends(chat.text('Hi'), 'hang')
     const pressCtrlC = (child) => child.stdout.once('data', () => child.kill('SIGINT'))
-    t.equal((await run(command, 'openai-chat/m', rig.daemon.url, pressCtrlC)).code, 130)
+    t.equal((await run(command, 'openai-chat/m', await balancer(t, rig.daemon.url), pressCtrlC)).code, 130)
     await until(() => rig.provider.seen.at(-1).closed, 'Ctrl-C to cancel the call')
   })
 }

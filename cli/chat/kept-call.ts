@@ -24,7 +24,8 @@ export interface CallListener {
 
 /** One call on a daemon. Its key keeps it alive there, so a lost connection is rejoined and nothing is paid twice. */
 export class KeptCall {
-  readonly #key = randomUUID()
+  /** A load balancer chooses the replica by the key, so the cancellation needs it too. */
+  readonly #keyHeader = { 'idempotency-key': randomUUID() }
   readonly #left = new AbortController()
   readonly #started = new EventEmitter()
   #id: string | undefined
@@ -61,7 +62,7 @@ export class KeptCall {
     try {
       if (!this.#id) await once(this.#started, 'start', { signal })
       this.#left.abort()
-      await this.daemon.json('DELETE', callPath(this.#id ?? ''), 'id', { signal })
+      await this.daemon.json('DELETE', callPath(this.#id ?? ''), 'id', { headers: this.#keyHeader, signal })
       return true
     } catch {
       this.#left.abort()
@@ -71,7 +72,7 @@ export class KeptCall {
 
   /** Reads one connection to its end, and says how long it is worth trying again. */
   async #connect(): Promise<{ cause: string; patienceMs: number }> {
-    const headers = { 'idempotency-key': this.#key, ...(this.#lastEventId && { 'last-event-id': this.#lastEventId }) }
+    const headers = { ...this.#keyHeader, ...(this.#lastEventId && { 'last-event-id': this.#lastEventId }) }
     const options = { headers, body: this.body, signal: this.#left.signal }
     const response = await this.daemon.send('POST', '/v1/stream', options).catch((error: NoResponse) => error)
     if (response instanceof NoResponse) {

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import t from 'tap'
-import { cuttingProxy, jsonLines, lastword, listening, MAIN, project } from '../support/cli.js'
+import { balancer, cuttingProxy, jsonLines, lastword, listening, MAIN, project } from '../support/cli.js'
 import { chat } from '../support/frames.js'
 import { scratch, sends, startRig, until } from '../support/rig.js'
 
@@ -45,7 +45,7 @@ t.test('chat cancels on Ctrl-C and on a closed pipe, and knows a lost daemon', a
   provider.answer = sends(chat.text('Hi'), 'hang')
   for (const { flags, stop, code } of [
     { flags: [], stop: (run) => run.child.kill('SIGINT'), code: 130 },
-    { flags: ['--url', daemon.url], stop: (run) => run.child.kill('SIGINT'), code: 130 },
+    { flags: ['--url', await balancer(t, daemon.url)], stop: (run) => run.child.kill('SIGINT'), code: 130 },
     { flags: ['--url', daemon.url], stop: () => daemon.child.kill('SIGKILL'), code: 4 },
   ]) {
     const run = lastword(t, ['chat', 'up/m', 'Hi', ...flags], { cwd })

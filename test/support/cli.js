@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
+import http from 'node:http'
 import { connect, createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -60,6 +61,17 @@ export async function cuttingProxy(t, url, cutAfter) {
     client.on('close', () => daemon.destroy())
   })
   return Object.assign(proxy, { address: `127.0.0.1:${await listen(t, server)}` })
+}
+
+/** A balancer that leads a request to `url` by its Idempotency-Key, and any other to a replica that has no calls. */
+export async function balancer(t, url) {
+  const server = http.createServer((request, response) => {
+    const { method, headers } = request
+    if (!headers['idempotency-key']) return response.writeHead(404).end()
+    const relay = (reply) => reply.on('error', () => {}).pipe(response.writeHead(reply.statusCode, reply.headers))
+    request.pipe(http.request(url + request.url, { method, headers }, relay).on('error', () => {}))
+  })
+  return `127.0.0.1:${await listen(t, server)}`
 }
 
 export const NEEDS_TERMINAL = {
