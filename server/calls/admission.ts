@@ -30,8 +30,17 @@ export class Admission {
     this.budget = new MemoryBudget(limits.memoryBytes)
   }
 
-  get requestBytes(): number {
-    return this.limits.requestBytes
+  /** The largest body that could be taken, with nothing else in memory. */
+  get largestBody(): number {
+    return Math.min(this.limits.requestBytes, Math.floor(this.budget.largestRequest / COPIES_OF_A_REQUEST))
+  }
+
+  /** Throws a `Rejection` if a body of this size could never be taken. */
+  checkSize(bytes: number): void {
+    const { largestBody } = this
+    if (bytes <= largestBody) return
+    const limit = largestBody === this.limits.requestBytes ? 'request_mib' : 'memory_mib allows'
+    throw new Rejection('too_large', `The body is larger than lastword's limits.${limit} (${largestBody} bytes)`)
   }
 
   setLimits(limits: Limits): void {
@@ -97,16 +106,6 @@ export class Ticket {
 
   releasePlace(): void {
     this.#countAs(undefined)
-  }
-
-  /** Throws a `Rejection` if a request of this size could never be taken. */
-  checkSize(bytes: number): void {
-    const { requestBytes, budget } = this.admission
-    const fitting = Math.floor(budget.largestRequest / COPIES_OF_A_REQUEST)
-    if (bytes <= Math.min(requestBytes, fitting)) return
-    const limit =
-      requestBytes <= fitting ? `request_mib (${requestBytes} bytes)` : `memory_mib allows (${fitting} bytes)`
-    throw new Rejection('too_large', `The body is larger than lastword's limits.${limit}`)
   }
 
   /** Makes room for more of the request, or throws a `Rejection`. */

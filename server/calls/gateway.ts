@@ -76,7 +76,7 @@ export class Gateway implements Shared {
       }
       if (outline.references.length > 0) {
         const { found, bytes } = this.items.find(caller.name, outline.references)
-        ticket.checkSize(bodyBytes + bytes)
+        this.admission.checkSize(bodyBytes + bytes)
         ticket.reserveRequest(bytes)
         held.useItems(found, bytes)
       }

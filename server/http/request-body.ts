@@ -12,6 +12,7 @@ const NO_BYTES = Buffer.alloc(0)
  * given back.
  */
 export function readBody(request: IncomingMessage, ticket: Ticket): Promise<Buffer | undefined> {
+  const { admission } = ticket
   return new Promise((resolve, reject) => {
     let source: Readable = request
     let room = NO_BYTES
@@ -20,8 +21,10 @@ export function readBody(request: IncomingMessage, ticket: Ticket): Promise<Buff
     /** A body of known length gets its room at once. Any other doubles it, however small its chunks are. */
     const makeRoom = (bytes: number): void => {
       if (bytes <= room.length) return
-      ticket.checkSize(bytes)
-      const length = Math.max(bytes, Math.min(room.length * 2, ticket.admission.requestBytes))
+      admission.checkSize(bytes)
+      // Near the limit, a doubled room would be refused for a body that fits.
+      const halfwayToLimit = Math.floor((bytes + admission.largestBody) / 2)
+      const length = Math.max(bytes, Math.min(room.length * 2, halfwayToLimit))
       ticket.reserveRequest(length - room.length)
       const larger = Buffer.allocUnsafe(length)
       room.copy(larger, 0, 0, size)
@@ -57,7 +60,7 @@ export function readBody(request: IncomingMessage, ticket: Ticket): Promise<Buff
     }
     // The request lives as long as its reply streams, and its listeners must not keep the prompt in memory.
     const stopReading = (): void => {
-      ticket.admission.uploads.delete(upload)
+      admission.uploads.delete(upload)
       source.off('data', take).off('end', end)
       request.off('close', close)
       room = NO_BYTES
@@ -70,7 +73,7 @@ export function readBody(request: IncomingMessage, ticket: Ticket): Promise<Buff
       if (isGzip(request))
         source = request.pipe(createGunzip()).on('error', () => upload.drop(invalid('The body is not valid gzip')))
       else makeRoom(Number(request.headers['content-length'] ?? 0))
-      ticket.admission.uploads.add(upload)
+      admission.uploads.add(upload)
       source.on('data', take).on('end', end)
       request.on('close', close)
       if (request.destroyed) close()

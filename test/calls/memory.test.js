@@ -51,6 +51,17 @@ t.test('a stalled upload gives way, and a body that could never fit is too large
   t.match(rejection(await stalled.done), { status: 503, message: /stopped arriving/ })
 })
 
+t.test('a body of unknown length has as much room as any other', async (t) => {
+  const rig = await startRig(t, { config })
+  rig.provider.answer = HELLO
+  const gzipped = (bytes) => {
+    const body = gzipSync(JSON.stringify({ model: MODEL, ...saying(bytes) }))
+    return send(rig.daemon.url, { body, headers: { 'content-encoding': 'gzip' } }).done
+  }
+  t.match(await gzipped(5 * MIB), { status: 200, text: /event: completed/ })
+  t.match(rejection(await gzipped(7 * MIB)), { status: 413, message: /memory_mib/ })
+})
+
 t.test('a body with more values than memory holds is refused before it is parsed', async (t) => {
   const rig = await startRig(t, { config })
   const reply = await rig.open(MODEL, { extra: { list: Array(600_000).fill(0) } }).done
