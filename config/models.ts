@@ -4,6 +4,9 @@ import { checkPattern, matchOf } from './names.js'
 import type { ConfigFile } from './schema.js'
 import { howToAdd } from './upstreams.js'
 
+/** YAML reads a list without its brackets, or with a line indented too far, as one text. */
+const JOINED_TARGETS = /(, *| - )[^ /]+\//
+
 export interface NamedModel {
   /** A name, or a pattern with one `*`. */
   name: string
@@ -25,6 +28,7 @@ export function resolveModels(entries: ConfigFile['models'], upstreams: Names['u
     for (const [index, target] of targets.entries()) {
       const shown = `${at}: the target ${JSON.stringify(target)}`
       if (!/^[^/]+\/\P{C}+$/u.test(target)) throw new SetupError(`${shown} must have the form <upstream>/<model>`)
+      if (JOINED_TARGETS.test(target)) throw new SetupError(`${shown} is several targets in one; write [a/b, c/d]`)
       const { upstream } = splitTarget(target)
       if (!upstreams.has(upstream)) throw new SetupError(`${at}: ${unknownUpstream(upstream, upstreams)}`)
       if (target.includes('*') && !name.includes('*')) throw new SetupError(`${shown} has a *, but the name has none`)

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { isIPv4 } from 'node:net'
+import { isIPv4, isIPv6 } from 'node:net'
 import { dirname, resolve } from 'node:path'
 import { checkTokens, DEFAULT_CALLER, resolveCallers, type TokenHolder } from './callers.js'
 import { DEFAULTS } from './defaults.js'
@@ -62,7 +62,7 @@ export async function loadSettings(flags: Flags, env: Environment): Promise<Sett
 }
 
 export function resolveSettings(file: ConfigFile, around: Surroundings, onlyToken?: string): Settings {
-  const host = file.host ?? DEFAULTS.host
+  const host = readHost(file.host ?? DEFAULTS.host)
   const callers = onlyToken
     ? [{ ...DEFAULT_CALLER, token: { source: 'this command', value: onlyToken } }]
     : resolveCallers(file, around)
@@ -93,6 +93,13 @@ export function resolveSettings(file: ConfigFile, around: Surroundings, onlyToke
 
 export function isLoopback(host: string): boolean {
   return host === 'localhost' || host === '::1' || (host.startsWith('127.') && isIPv4(host))
+}
+
+function readHost(text: string): string {
+  if (isIPv6(text) || /^[\w.-]+$/.test(text)) return text
+  throw new SetupError(
+    `host must be an address or a name alone, such as 0.0.0.0 or ::1 (it is ${JSON.stringify(text)})`,
+  )
 }
 
 function readOrigin(text: string): string {

@@ -33,6 +33,8 @@ t.test('a name is exact, then <upstream>/<model>, then the longest pattern, then
 t.test('a mistake in a named model is named', async (t) => {
   for (const { models, message } of [
     { models: { a: 'gpt' }, message: /models.a: the target "gpt" must have the form/ },
+    { models: { a: 'demo/m, openai/m' }, message: /several targets in one/ },
+    { models: { a: ['demo/m - openai/m'] }, message: /several targets in one/ },
     { models: { a: 'nowhere/m' }, message: /no upstream "nowhere"/ },
     { models: { a: 'demo/*' }, message: /has a \*, but the name has none/ },
     { models: { '*-*': 'demo/m' }, message: /only one \*/ },

@@ -102,6 +102,9 @@ t.test('a mistake is named', async (t) => {
     { content: 'callers: {a: {token_env: KEY}, b: {token_env: KEY}}', message: /"a" and "b" have the same token/ },
     { content: 'models: {smart: []}', message: /models.smart must not be empty/ },
     { content: 'host: 0.0.0.0', message: /set a token/ },
+    { content: 'host: 127.0.0.1:8000', message: /host must be an address or a name alone/ },
+    { content: 'host: "[::1]"', message: /host must be an address or a name alone/ },
+    { content: 'host: http://localhost', message: /host must be an address or a name alone/ },
     { content: 'token_env: MY_TOKEN', message: /MY_TOKEN, which is not set/ },
     { content: '{}', message: /GROQ_API_KEY must hold one line/, env: { GROQ_API_KEY: 'a\nb' } },
   ]) {
