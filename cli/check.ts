@@ -1,7 +1,8 @@
 import { shownUrl } from '../config/base-url.js'
 import type { TokenHolder } from '../config/callers.js'
+import { DEFAULTS } from '../config/defaults.js'
 import { messageOf } from '../config/error.js'
-import { type Flags, loadSettings } from '../config/settings.js'
+import { configPath, type Flags, loadSettings } from '../config/settings.js'
 import type { Auth, CodexSettings } from '../config/upstream-auth.js'
 import type { Upstream } from '../config/upstreams.js'
 import { checkLogin, readLogin } from '../server/upstream/auth/codex-login.js'
@@ -12,8 +13,10 @@ import { printable, table } from './terminal.js'
 export async function check(flags: Flags): Promise<void> {
   exitOnBrokenPipe()
   const { host, port, upstreams, models, callers } = await loadSettings(flags, process.env)
+  const path = configPath(flags, process.env)
+  const finding = path ? `${path} is valid.` : `There is no ${DEFAULTS.file} here, so only the environment counts.`
   const sections = [
-    `The configuration is valid. lastword would listen on ${host}:${port}, ${describeAccess(callers)}.\n`,
+    `${finding} lastword would listen on ${host}:${port}, ${describeAccess(callers)}.\n`,
     section(['UPSTREAM', 'PROTOCOL', 'URL', 'KEY'], await Promise.all([...upstreams.values()].map(upstreamRow))),
     section(
       ['MODEL', 'TARGETS, IN ORDER'],

@@ -42,6 +42,13 @@ t.test('check shows upstreams, models and callers, and fetches no credentials', 
   t.notOk(existsSync(join(cwd, 'ran')))
 })
 
+t.test('check says which file it has read, if any', async (t) => {
+  t.match((await check(t, {})).stdout, /^lastword\.yaml is valid\./)
+  const cwd = scratch(t)
+  writeFileSync(join(cwd, 'lastword.yml'), 'port: 1')
+  t.match(await lastword(t, ['check'], { cwd }).done, { code: 0, stdout: /^There is no lastword\.yaml here/ })
+})
+
 t.test('check refuses what would stop the start', async (t) => {
   for (const { config = {}, env, stderr } of [
     { config: { upstreams: { openai: { api_key_file: 'missing' } } }, stderr: /cannot read .*missing: ENOENT/ },
