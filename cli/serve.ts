@@ -1,4 +1,5 @@
 import { DEFAULTS, VERSION } from '../config/defaults.js'
+import type { Secret } from '../config/secret.js'
 import { configPath, type Flags, loadSettings, type Settings } from '../config/settings.js'
 import { startDaemon } from '../server/daemon.js'
 import { createLogger } from '../server/observe/logger.js'
@@ -29,14 +30,15 @@ export async function serve(flags: Flags): Promise<void> {
   process.on('SIGTERM', stop).on('SIGINT', stop)
   // A reload that fails has logged why.
   process.on('SIGHUP', () => daemon.reload().catch(() => {}))
+  // Left to Node, SIGUSR1, which has other daemons reopen their logs, would open a debugger's port to every local user.
+  process.on('SIGUSR1', () => {})
   console.error(banner(daemon.url, settings))
 }
 
 function banner(url: string, { upstreams, callers, capture }: Settings): string {
   const names = (listed: boolean): string =>
     [...upstreams.values()].flatMap((upstream) => (upstream.listed === listed ? upstream.name : [])).join(', ')
-  const source = callers[0]?.token.source
-  const auth = source ? ` -H "Authorization: Bearer ${source.startsWith('$') ? source : `$(cat ${source})`}"` : ''
+  const auth = callers[0] ? ` -H "Authorization: Bearer ${inShell(callers[0].token)}"` : ''
   const local = url.replace(/\/\/(0\.0\.0\.0|\[::\])/, `//${DEFAULTS.host}`)
   const demo = `  curl -N ${local}/v1/stream${auth} -d '{"model":"demo/hello","messages":[{"role":"user","content":"Hi"}]}'`
   return [
@@ -47,4 +49,9 @@ function banner(url: string, { upstreams, callers, capture }: Settings): string 
     `Watch its calls at ${local}/`,
     ...(upstreams.has('demo') ? ['Try this, then demo/cut:', demo] : []),
   ].join('\n')
+}
+
+/** What a shell expands to the secret. */
+function inShell(secret: Secret): string {
+  return 'file' in secret ? `$(cat '${secret.file.replaceAll("'", "'\\''")}')` : secret.source
 }

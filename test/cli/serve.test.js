@@ -1,8 +1,11 @@
-import { execFileSync } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import t from 'tap'
 import { jsonLines, lastword, listening, project } from '../support/cli.js'
 import { chat } from '../support/frames.js'
-import { HI, outcome, send, sends, until } from '../support/rig.js'
+import { HI, outcome, scratch, send, sends, until } from '../support/rig.js'
 
 t.jobs = 2
 
@@ -30,6 +33,33 @@ t.test("serve: the banner's curl line works, and two signals stop it", async (t)
     jsonLines(daemon.stdout).flatMap(({ verdict }) => verdict ?? []),
     ['completed', 'interrupted'],
   )
+})
+
+t.test("serve: the banner's curl line takes any name of a token file", async (t) => {
+  const { cwd } = await project(t, { token_file: "Jo's $HOME token" })
+  writeFileSync(join(cwd, "Jo's $HOME token"), 'open-sesame')
+  const curl = `${/curl .*/.exec((await listening(t, ['serve'], { cwd })).stderr)[0]} -s`
+  t.match(execFileSync('sh', ['-c', curl], { env: { PATH: process.env.PATH } }).toString(), /event: completed/)
+})
+
+t.test('serve: SIGUSR1 opens no debugger on the process that holds the keys', async (t) => {
+  const daemon = await listening(t, ['serve'], { cwd: scratch(t), env: { NODE_OPTIONS: '--inspect-port=0' } })
+  daemon.child.kill('SIGUSR1')
+  await send(daemon.url, { body: { model: 'demo/hello', messages: HI } }).done
+  daemon.child.kill('SIGTERM')
+  t.match(await daemon.done, { code: 0 })
+  t.notMatch(daemon.stderr, /Debugger/)
+})
+
+t.test("the start script gives the daemon the signals that npm sends to the script's shell", async (t) => {
+  const cwd = new URL('../..', import.meta.url)
+  const { start } = JSON.parse(readFileSync(new URL('package.json', cwd))).scripts
+  const env = { PATH: process.env.PATH, LASTWORD_CONFIG: '/dev/null' }
+  const shell = spawn('sh', ['-c', `${start} --port 0`], { cwd, env, detached: true })
+  t.teardown(() => shell.exitCode === null && process.kill(-shell.pid, 'SIGKILL'))
+  await once(shell.stderr, 'data')
+  shell.kill('SIGTERM')
+  t.strictSame(await once(shell, 'exit'), [0, null])
 })
 
 t.test('serve: a log reader that stalls delays no call, and loses no line at exit', async (t) => {
