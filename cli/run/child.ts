@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import { isatty } from 'node:tty'
 import spawn from 'cross-spawn'
 import type { Environment } from '../../config/secret.js'
@@ -10,17 +11,21 @@ const KEYBOARD_SIGNALS = ['SIGINT', 'SIGQUIT'] as const
 const OTHER_SIGNALS = ['SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const
 
 /** Runs a command on our own standard streams, passes signals on to it, and resolves with its exit code as a shell would. */
-export function runChild([file = '', ...args]: string[], env: Environment): Promise<{ code: number; ran: boolean }> {
-  const child = spawn(file, args, { env, stdio: 'inherit' })
-  const onTerminal = [0, 1, 2].some((descriptor) => isatty(descriptor))
-  for (const signal of KEYBOARD_SIGNALS) process.on(signal, () => onTerminal || child.kill(signal))
-  for (const signal of OTHER_SIGNALS) process.on(signal, () => child.kill(signal))
-  return new Promise((resolve) => {
-    child.once('exit', (code, signal) => resolve({ code: signal ? exitCodeAfter(signal) : (code ?? 0), ran: true }))
-    child.on('error', (error: NodeJS.ErrnoException) => {
-      const isMissing = error.code === 'ENOENT'
-      console.error(printable(`lastword: cannot run ${file}: ${isMissing ? 'no such command' : error.code}`))
-      resolve({ code: isMissing ? EXIT.commandNotFound : EXIT.cannotExecute, ran: false })
-    })
-  })
+export async function runChild(
+  [file = '', ...args]: string[],
+  env: Environment,
+): Promise<{ code: number; ran: boolean }> {
+  try {
+    const child = spawn(file, args, { env, stdio: 'inherit' })
+    const onTerminal = [0, 1, 2].some((descriptor) => isatty(descriptor))
+    for (const signal of KEYBOARD_SIGNALS) process.on(signal, () => onTerminal || child.kill(signal))
+    for (const signal of OTHER_SIGNALS) process.on(signal, () => child.kill(signal))
+    const [code, signal] = await once(child, 'exit')
+    return { code: signal ? exitCodeAfter(signal) : code, ran: true }
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException
+    const isMissing = code === 'ENOENT'
+    console.error(printable(`lastword: cannot run ${file}: ${isMissing ? 'no such command' : code}`))
+    return { code: isMissing ? EXIT.commandNotFound : EXIT.cannotExecute, ran: false }
+  }
 }

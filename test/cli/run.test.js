@@ -198,6 +198,7 @@ t.test('a mistake is named, and the command is not run', async (t) => {
   for (const { args, code, stderr } of [
     { args: ['--', 'no-such-command'], code: 127, stderr: /^lastword: cannot run no-such-command: no such command\n$/ },
     { args: ['--', SDK_PROGRAM], code: 126, stderr: /cannot run .*EACCES/ },
+    { args: ['--', join(MAIN, 'app')], code: 126, stderr: /^lastword: cannot run .*ENOTDIR\n$/ },
     { args: ['--model', 'nobody/m', '--', ...prints], code: 1, stderr: /--model: .*no upstream "nobody"/ },
     { args: ['--log', 'no/folder', '--', ...prints], code: 1, stderr: /--log: ENOENT/ },
     { args: [], code: 1, stderr: /missing required argument/ },
