@@ -15,13 +15,12 @@ import { checkFields } from './upstream-fields.js'
 import { readHeaders, secretsIn } from './upstream-headers.js'
 import type { UpstreamEntry, Upstreams } from './upstream-schema.js'
 
-const DEMOS: Record<string, ProtocolName> = {
-  demo: 'openai-chat',
-  'demo-responses': 'openai-responses',
-  'demo-anthropic': 'anthropic',
-  'demo-gemini': 'gemini',
-  'demo-converse': 'bedrock-converse',
-}
+/** Chat's demo is `demo`. Each other is named after the last word of its protocol, as `demo-responses` is. */
+const DEMOS = new Map(
+  (Object.keys(PROTOCOLS) as ProtocolName[])
+    .filter((protocol) => !PROTOCOLS[protocol].usesLogin)
+    .map((protocol) => [protocol === 'openai-chat' ? 'demo' : `demo-${protocol.split('-').at(-1)}`, protocol]),
+)
 /** Never dialled: it gives the demo's replay data an origin that outlasts the demo's port. */
 const DEMO_ADDRESS = 'http://demo.invalid'
 
@@ -45,7 +44,7 @@ export function resolveUpstreams(given: Upstreams | null | undefined, around: Su
   const upstreams = new Map<string, Upstream>()
   for (const [name, entry] of entries) {
     if (entry !== false) upstreams.set(name, resolveUpstream(name, entry ?? {}, around))
-    else if (!Object.hasOwn(DIALECTS, name) && !Object.hasOwn(DEMOS, name)) {
+    else if (!Object.hasOwn(DIALECTS, name) && !DEMOS.has(name)) {
       throw new SetupError(`upstreams.${name} is false, but there is no built-in upstream of that name to switch off`)
     }
   }
@@ -54,7 +53,7 @@ export function resolveUpstreams(given: Upstreams | null | undefined, around: Su
     if (entries.has(name) || !(listed || dialect.local)) continue
     upstreams.set(name, { ...resolveUpstream(name, {}, around), listed })
   }
-  for (const [name, protocol] of Object.entries(DEMOS)) {
+  for (const [name, protocol] of DEMOS) {
     if (entries.has(name) || entries.get('demo') === false) continue
     const upstream = resolveUpstream(name, { protocol, base_url: DEMO_ADDRESS }, around)
     upstreams.set(name, { ...upstream, auth: { kind: 'demo' }, listed: name === 'demo', direct: true })

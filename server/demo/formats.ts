@@ -8,6 +8,7 @@ import type {
   WireFormat,
 } from '../../providers/core/encoding/encoder.js'
 import type { Piece } from '../../providers/core/encoding/reply.js'
+import type { ProtocolName } from '../../providers/core/schema/events.js'
 import { WIRE_FORMATS } from '../../providers/replies.js'
 
 /** What the demo uses of an `Encoder`. Here a piece may also be binary. */
@@ -30,7 +31,10 @@ interface DemoFormat extends Pick<WireFormat, 'errorBody' | 'signedBlocks'> {
   usageFollowsStop?: boolean
 }
 
-const FORMATS = {
+/** Codex has the wire format of Responses. */
+export type WireName = Exclude<ProtocolName, 'codex'>
+
+export const DEMO_FORMATS: Record<WireName, DemoFormat> = {
   'openai-chat': { ...WIRE_FORMATS['openai-chat'], endpoint: /\/chat\/completions$/, usageFollowsStop: true },
   'openai-responses': { ...WIRE_FORMATS['openai-responses'], endpoint: /\/responses$/ },
   anthropic: { ...WIRE_FORMATS.anthropic, endpoint: /\/messages$/ },
@@ -42,10 +46,7 @@ const FORMATS = {
   },
 }
 
-export type WireName = keyof typeof FORMATS
-
-export const DEMO_FORMATS: Record<WireName, DemoFormat> = FORMATS
-export const WIRE_NAMES = Object.keys(FORMATS) as WireName[]
+export const WIRE_NAMES = Object.keys(DEMO_FORMATS) as WireName[]
 
 export function wireNameOf(url: string): WireName | undefined {
   const [path = ''] = url.split('?')
