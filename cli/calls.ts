@@ -33,7 +33,7 @@ export async function listCalls(flags: CallsFlags): Promise<void> {
 
 export async function cancelCall(id: string, flags: CallsFlags): Promise<void> {
   const call = await DaemonClient.at(flags.url).json<CallSummary>('DELETE', callPath(id), 'id')
-  const outcome = call.reason === 'cancelled' ? 'is cancelled' : `had already ended: ${stateOf(call)}`
+  const outcome = call.verdict && call.reason !== 'cancelled' ? `had already ended: ${stateOf(call)}` : 'is cancelled'
   process.stdout.write(flags.json ? jsonLine(call) : printable(`The call ${call.id} to ${target(call)} ${outcome}\n`))
 }
 

@@ -31,6 +31,15 @@ t.test('calls lists open calls first, filters, and cancels', async (t) => {
   t.match(await calls('cancel', '../reload'), { code: 1, stderr: /^lastword: .*call/ })
 })
 
+t.test('a call that is cancelled between two targets, and so is still open, has not "already ended"', async (t) => {
+  const call = { id: 'id', upstream: 'up', model: 'm', verdict: null, reason: null, evidence: {} }
+  const port = await listen(
+    t,
+    createServer((_request, response) => response.end(JSON.stringify(call))),
+  )
+  t.match(await lastword(t, ['calls', 'cancel', 'id', '--url', `127.0.0.1:${port}`]).done, { stdout: /is cancelled/ })
+})
+
 t.test('a command that cannot use the daemon says why', async (t) => {
   const { url } = (await startRig(t, { env: { LASTWORD_TOKEN: 'secret' } })).daemon
   const stranger = `127.0.0.1:${await listen(
