@@ -3,7 +3,7 @@ import { Command, InvalidArgumentError, Option } from 'commander'
 import { DEFAULTS, VERSION } from '../config/defaults.js'
 import { SetupError } from '../config/error.js'
 import { EXIT, EXIT_HELP } from './exit.js'
-import { printable } from './terminal.js'
+import { letGoOfClosedTerminal, printable } from './terminal.js'
 
 // Each command is imported when it runs, so that `--help` loads no server.
 
@@ -158,6 +158,10 @@ function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (text: string)
     )
   }
 }
+
+// Left to Node, SIGUSR1 would open a debugger's port on a process that holds keys.
+process.on('SIGUSR1', () => {})
+process.on('exit', letGoOfClosedTerminal)
 
 await program.parseAsync().catch((error) => {
   if (!(error instanceof SetupError)) throw error

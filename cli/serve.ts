@@ -4,6 +4,7 @@ import { configPath, type Flags, loadSettings, type Settings } from '../config/s
 import { startDaemon } from '../server/daemon.js'
 import { createLogger } from '../server/observe/logger.js'
 import { exitProcess } from './exit-process.js'
+import { hasTerminalClosed } from './terminal.js'
 
 /** `npm start` passes on a signal that the terminal has sent us too, and that must not count as a second one. */
 const REPEATED_SIGNAL_MS = 50
@@ -28,10 +29,12 @@ export async function serve(flags: Flags): Promise<void> {
     }
   }
   process.on('SIGTERM', stop).on('SIGINT', stop)
-  // A reload that fails has logged why.
-  process.on('SIGHUP', () => daemon.reload().catch(() => {}))
-  // Left to Node, SIGUSR1, which has other daemons reopen their logs, would open a debugger's port to every local user.
-  process.on('SIGUSR1', () => {})
+  process.on('SIGHUP', () => {
+    // A terminal that closes sends SIGHUP too, and must not leave a daemon with keys behind.
+    if (hasTerminalClosed()) stop()
+    // A reload that fails has logged why.
+    else daemon.reload().catch(() => {})
+  })
   console.error(banner(daemon.url, settings))
 }
 

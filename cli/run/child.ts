@@ -1,13 +1,11 @@
 import { once } from 'node:events'
-import { isatty } from 'node:tty'
 import spawn from 'cross-spawn'
 import type { Environment } from '../../config/secret.js'
 import { EXIT, exitCodeAfter } from '../exit.js'
-import { printable } from '../terminal.js'
+import { printable, TERMINAL_STREAMS } from '../terminal.js'
 
 /** A terminal sends these to the command too, and many programs take a second Ctrl-C as an order to stop at once. */
 const KEYBOARD_SIGNALS = ['SIGINT', 'SIGQUIT'] as const
-/** Left to Node, SIGUSR1 would open a debugger's port on the process that holds the keys. */
 const OTHER_SIGNALS = ['SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const
 
 /** Runs a command on our own standard streams, passes signals on to it, and resolves with its exit code as a shell would. */
@@ -17,7 +15,7 @@ export async function runChild(
 ): Promise<{ code: number; ran: boolean }> {
   try {
     const child = spawn(file, args, { env, stdio: 'inherit' })
-    const onTerminal = [0, 1, 2].some((descriptor) => isatty(descriptor))
+    const onTerminal = TERMINAL_STREAMS.length > 0
     for (const signal of KEYBOARD_SIGNALS) process.on(signal, () => onTerminal || child.kill(signal))
     for (const signal of OTHER_SIGNALS) process.on(signal, () => child.kill(signal))
     const [code, signal] = await once(child, 'exit')

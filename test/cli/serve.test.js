@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { jsonLines, lastword, listening, project } from '../support/cli.js'
+import { jsonLines, lastword, listening, MAIN, NEEDS_TERMINAL, project } from '../support/cli.js'
 import { chat } from '../support/frames.js'
 import { HI, outcome, scratch, send, sends, until } from '../support/rig.js'
 
@@ -60,6 +60,33 @@ t.test("the start script gives the daemon the signals that npm sends to the scri
   await once(shell.stderr, 'data')
   shell.kill('SIGTERM')
   t.strictSame(await once(shell, 'exit'), [0, null])
+})
+
+t.test('serve: on a terminal SIGHUP reloads, unless the terminal has closed', NEEDS_TERMINAL, async (t) => {
+  const cwd = scratch(t)
+  const status = join(cwd, 'status')
+  writeFileSync(status, '')
+  const command = `trap '' HUP; "${process.execPath}" "${MAIN}" serve --port 0 & echo "pid $!."; wait $!; echo $? > status`
+  const terminal = spawn('script', ['-qec', command, '/dev/null'], { cwd, env: { PATH: process.env.PATH } })
+  let screen = ''
+  terminal.stdout.on('data', (chunk) => {
+    screen += chunk
+  })
+  await until(() => screen.includes('Watch its calls'))
+  const pid = Number(/pid (\d+)\./.exec(screen)[1])
+  let exitCode = ''
+  t.teardown(() => exitCode || process.kill(pid, 'SIGKILL'))
+  process.kill(pid, 'SIGHUP')
+  await until(() => screen.includes('Reloaded'))
+  terminal.kill('SIGKILL')
+  await once(terminal, 'exit')
+  // A login shell passes the signal on to its jobs.
+  process.kill(pid, 'SIGHUP')
+  await until(() => {
+    exitCode = readFileSync(status, 'utf8')
+    return exitCode
+  })
+  t.equal(exitCode, '0\n')
 })
 
 t.test('serve: a log reader that stalls delays no call, and loses no line at exit', async (t) => {
