@@ -2,9 +2,9 @@ import { DEFAULTS, VERSION } from '../config/defaults.js'
 import type { Secret } from '../config/secret.js'
 import { configPath, type Flags, loadSettings, type Settings } from '../config/settings.js'
 import { startDaemon } from '../server/daemon.js'
-import { createLogger } from '../server/observe/logger.js'
+import { createLogger, STDOUT } from '../server/observe/logger.js'
 import { exitProcess } from './exit-process.js'
-import { hasTerminalClosed } from './terminal.js'
+import { hasLostTerminal } from './terminal.js'
 
 /** `npm start` passes on a signal that the terminal has sent us too, and that must not count as a second one. */
 const REPEATED_SIGNAL_MS = 50
@@ -30,8 +30,8 @@ export async function serve(flags: Flags): Promise<void> {
   }
   process.on('SIGTERM', stop).on('SIGINT', stop)
   process.on('SIGHUP', () => {
-    // A terminal that closes sends SIGHUP too, and must not leave a daemon with keys behind.
-    if (hasTerminalClosed()) stop()
+    // A terminal that closes sends SIGHUP too, and must not leave a daemon behind. One that logs elsewhere is meant to stay.
+    if (hasLostTerminal(STDOUT)) stop()
     // A reload that fails has logged why.
     else daemon.reload().catch(() => {})
   })

@@ -7,13 +7,13 @@ export const TERMINAL_STREAMS = [0, 1, 2].filter(isatty)
 /** Control characters but tab and line feed, and the marks that reorder text. */
 const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu
 
-export function hasTerminalClosed(): boolean {
-  return !TERMINAL_STREAMS.every(isatty)
+export function hasLostTerminal(descriptor: number): boolean {
+  return TERMINAL_STREAMS.includes(descriptor) && !isatty(descriptor)
 }
 
 /** Node restores a terminal's modes as it exits. If that terminal has closed it aborts, and a core dump would hold keys. */
 export function letGoOfClosedTerminal(): void {
-  if (hasTerminalClosed()) for (const descriptor of TERMINAL_STREAMS) closeSync(descriptor)
+  for (const descriptor of TERMINAL_STREAMS.filter(hasLostTerminal)) closeSync(descriptor)
 }
 
 /** Spells out what a terminal would obey. JSON stays the same JSON, since the spelling is its own escape. */

@@ -3,7 +3,7 @@ import type { Writable } from 'node:stream'
 import { isatty } from 'node:tty'
 import pino, { type Logger } from 'pino'
 
-const STDOUT = 1
+export const STDOUT = 1
 const BATCH_MS = 10
 /** Past this backlog lines are dropped: a log reader that has stalled must not stall or swell the daemon. */
 const MAX_BACKLOG_BYTES = 16 << 20

@@ -62,31 +62,49 @@ t.test("the start script gives the daemon the signals that npm sends to the scri
   t.strictSame(await once(shell, 'exit'), [0, null])
 })
 
-t.test('serve: on a terminal SIGHUP reloads, unless the terminal has closed', NEEDS_TERMINAL, async (t) => {
+/** Starts `serve` on a terminal. `close` closes that, and then sends SIGHUP as a login shell does to its jobs. */
+async function serveOnTerminal(t, redirect = '') {
   const cwd = scratch(t)
-  const status = join(cwd, 'status')
-  writeFileSync(status, '')
-  const command = `trap '' HUP; "${process.execPath}" "${MAIN}" serve --port 0 & echo "pid $!."; wait $!; echo $? > status`
+  const read = (name) => readFileSync(join(cwd, name), { encoding: 'utf8', flag: 'a+' })
+  const serve = `"${process.execPath}" "${MAIN}" serve --port 0 ${redirect}`
+  const command = `trap '' HUP; ${serve} & echo "pid $!."; wait $!; echo $? > status`
   const terminal = spawn('script', ['-qec', command, '/dev/null'], { cwd, env: { PATH: process.env.PATH } })
   let screen = ''
+  let hasExited = false
   terminal.stdout.on('data', (chunk) => {
     screen += chunk
   })
   await until(() => screen.includes('Watch its calls'))
   const pid = Number(/pid (\d+)\./.exec(screen)[1])
-  let exitCode = ''
-  t.teardown(() => exitCode || process.kill(pid, 'SIGKILL'))
-  process.kill(pid, 'SIGHUP')
-  await until(() => screen.includes('Reloaded'))
-  terminal.kill('SIGKILL')
-  await once(terminal, 'exit')
-  // A login shell passes the signal on to its jobs.
-  process.kill(pid, 'SIGHUP')
-  await until(() => {
-    exitCode = readFileSync(status, 'utf8')
-    return exitCode
-  })
-  t.equal(exitCode, '0\n')
+  const signal = (name) => process.kill(pid, name)
+  t.teardown(() => hasExited || signal('SIGKILL'))
+  const exitCode = async () => {
+    await until(() => read('status'))
+    hasExited = true
+    return Number(read('status'))
+  }
+  const close = async () => {
+    terminal.kill('SIGKILL')
+    await once(terminal, 'exit')
+    signal('SIGHUP')
+  }
+  return { signal, close, exitCode, reloaded: () => until(() => (screen + read('log')).includes('Reloaded')) }
+}
+
+t.test('serve: SIGHUP reloads, unless the terminal that it logs to has closed', NEEDS_TERMINAL, async (t) => {
+  const daemon = await serveOnTerminal(t)
+  daemon.signal('SIGHUP')
+  await daemon.reloaded()
+  await daemon.close()
+  t.equal(await daemon.exitCode(), 0)
+})
+
+t.test('serve: a daemon that logs to a file outlives its terminal', NEEDS_TERMINAL, async (t) => {
+  const daemon = await serveOnTerminal(t, '> log')
+  await daemon.close()
+  await daemon.reloaded()
+  daemon.signal('SIGTERM')
+  t.equal(await daemon.exitCode(), 0)
 })
 
 t.test('serve: a log reader that stalls delays no call, and loses no line at exit', async (t) => {
