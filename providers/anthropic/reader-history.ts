@@ -1,32 +1,34 @@
 import { RawJson } from '../core/building/json-bytes.js'
-import type { RequestInput, RequestText } from '../core/building/prompt-request.js'
+import type { Cacheable, RequestInput, RequestText } from '../core/building/prompt-request.js'
 import { headOf, joinTexts, type Text } from '../core/building/text.js'
 import { dataUrl } from '../core/data-url.js'
 import { mapDefined } from '../core/lists.js'
 import { type EchoedPart, restoreTurn } from '../core/reading/restore-turn.js'
 import { located, Transcript } from '../core/reading/transcript.js'
-import type { InputBlock, MessagesMessage, MessagesRequest, OutputBlock } from './request-schema.js'
+import type { MessagesTools } from './reader-tools.js'
+import type { InputBlock, MessagesMessage, MessagesRequest, OutputBlock, SystemBlock } from './request-schema.js'
 
 /** Claude Code opens `system` with this line. It is for Anthropic alone, and would defeat another provider's cache. */
 const BILLING_LINE = 'x-anthropic-billing-header'
 
 type UserContent = (MessagesMessage & { role: 'user' })['content']
+type SystemMessage = MessagesMessage & { role: 'system' }
 type MediaBlock = InputBlock & { type: 'image' | 'document' }
 
 /** The system prompt and the messages of a Messages request. */
 export class MessagesHistory {
   readonly transcript = new Transcript('messages')
-  /** The tools that have been called, or loaded by a `tool_reference`. */
-  readonly toolsInUse = new Set<string>()
 
   constructor(
     { system, messages }: MessagesRequest,
+    private readonly tools: MessagesTools,
     private readonly leftOut: string[],
   ) {
     const instructions = Array.isArray(system) ? system.filter((block) => !this.#dropsAsBilling(block)) : system
     if (instructions) this.#addSystem(instructions, 'system')
+    const lastUser = messages.findLastIndex(({ role }) => role === 'user')
     for (const [at, message] of messages.entries()) {
-      if (message.role === 'system') this.#addSystem(message.content, at)
+      if (message.role === 'system') this.#addSystemMessage(message, at, at < lastUser)
       else if (message.role === 'user') this.#addUser(message.content, at)
       else this.#addAssistant(message.content, at)
     }
@@ -40,6 +42,26 @@ export class MessagesHistory {
 
   #addSystem(content: Text | RequestText[], source: number | string): void {
     if (!Array.isArray(content) || content.length > 0) this.transcript.add({ role: 'system', content }, source)
+  }
+
+  #addSystemMessage({ content, clear_at }: SystemMessage, at: number, precedesUser: boolean): void {
+    const shown = Array.isArray(content)
+      ? mapDefined(content, (block, index) => this.#instruction(block, `messages[${at}].content[${index}]`))
+      : content
+    if (shown && !(precedesUser && clear_at === 'next_user_message')) this.#addSystem(shown, at)
+  }
+
+  #instruction(block: SystemBlock, field: string): RequestText | undefined {
+    if (block.type === 'text') return block
+    const { type, name: named, definition } = block.tool
+    if (definition) this.tools.declare(definition, `${field}.tool.definition`)
+    const name = type === 'tool_reference' ? named : definition?.input_schema && definition.name
+    return name ? this.#changeTool(name, block.type === 'tool_addition', block) : undefined
+  }
+
+  #changeTool(name: string, isOffered: boolean, { cache_control }: Cacheable): RequestText {
+    this.tools.setOffered(name, isOffered)
+    return { type: 'text', text: `The tool ${name} can ${isOffered ? 'now' : 'no longer'} be called.`, cache_control }
   }
 
   /** The results in a user message become messages of their own, before the rest of it. */
@@ -56,7 +78,8 @@ export class MessagesHistory {
       }
       const field = `messages[${at}].content[${index}]`
       if (block.type === 'tool_result') {
-        const { tool_use_id: tool_call_id, is_error, cache_control } = block
+        const { tool_use_id: tool_call_id, cache_control } = block
+        const is_error = block.is_error || block.status === 'failed'
         const result = this.#inputs(block.content ?? '', `${field}.content`)
         this.transcript.add({ role: 'tool', tool_call_id, content: result, is_error, cache_control }, field)
       } else {
@@ -77,8 +100,7 @@ export class MessagesHistory {
       case 'text':
         return [text(block.text)]
       case 'tool_reference':
-        this.toolsInUse.add(block.tool_name)
-        return [text(`The tool ${block.tool_name} can now be called.`)]
+        return [this.#changeTool(block.tool_name, true, block)]
       case 'search_result':
         return [text(joinTexts([`${block.title} (${block.source})`, ...block.content.map((part) => part.text)], '\n'))]
       case 'image':
@@ -119,7 +141,7 @@ export class MessagesHistory {
         return { part: { type: 'reasoning', text: '' }, carrier: block.data }
       case 'tool_use': {
         const { id, name, cache_control } = block
-        this.toolsInUse.add(name)
+        this.tools.called(name)
         const call = {
           type: 'tool_call',
           id,

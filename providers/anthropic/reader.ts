@@ -1,11 +1,12 @@
-import type { PromptRequest, RequestTool } from '../core/building/prompt-request.js'
+import type { PromptRequest } from '../core/building/prompt-request.js'
 import type { RequestReader, Translated } from '../core/reading/api.js'
 import { refuseStored, untranslated } from '../core/reading/left-out.js'
 import { invalid } from '../core/rejection.js'
 import { validator } from '../core/schema/validate.js'
 import { messagesPassing } from './pass-request.js'
 import { MessagesHistory } from './reader-history.js'
-import { MESSAGES_PLACES, MessagesRequest, MessagesTool, OutputConfig } from './request-schema.js'
+import { MessagesTools } from './reader-tools.js'
+import { MESSAGES_PLACES, MessagesRequest, OutputConfig } from './request-schema.js'
 
 const validate = validator(MessagesRequest, 'The body', invalid)
 
@@ -30,11 +31,12 @@ function translate(body: MessagesRequest): Translated {
   const { tool_choice: choice, output_config: config } = body
   const leftOut = [...untranslated(body, MessagesRequest), ...untranslated(config, OutputConfig, 'output_config.')]
   refuseStored(leftOut, STORED)
-  const history = new MessagesHistory(body, leftOut)
-  if (choice?.type === 'tool') history.toolsInUse.add(choice.name)
+  const tools = new MessagesTools(body.tools ?? [], leftOut)
+  const history = new MessagesHistory(body, tools, leftOut)
+  if (choice?.type === 'tool') tools.called(choice.name)
   const request: PromptRequest = {
     messages: history.transcript.messages,
-    tools: toolsOf(body, history.toolsInUse, leftOut),
+    tools: tools.offer(),
     tool_choice: choice?.type === 'tool' ? { name: choice.name } : choice && CHOICES[choice.type],
     parallel_tool_calls: choice?.disable_parallel_tool_use ? false : undefined,
     max_tokens: body.max_tokens,
@@ -49,23 +51,6 @@ function translate(body: MessagesRequest): Translated {
     translation: { lenient: true, names: NAMES, locate: history.transcript.locate },
   }
   return { request, leftOut, reply: {} }
-}
-
-/** A deferred tool is shown to the model once a `tool_reference` has loaded it. */
-function toolsOf({ tools }: MessagesRequest, inUse: Set<string>, leftOut: string[]): RequestTool[] | undefined {
-  // Anthropic's own tool search is left out, and nothing else would load the tools that it stands for.
-  const loadsAll = tools?.some(({ type }) => type?.startsWith('tool_search_tool'))
-  return tools?.flatMap((tool, at): RequestTool | [] => {
-    const { type, name, description, input_schema: parameters, strict, cache_control } = tool
-    if (type && type !== 'custom') {
-      leftOut.push(type)
-      return []
-    }
-    if (!name || !parameters) throw invalid(`tools[${at}].${name ? 'input_schema' : 'name'} is required`)
-    for (const field of untranslated(tool, MessagesTool, 'tools.')) leftOut.push(field)
-    const isHidden = tool.defer_loading && !loadsAll && !inUse.has(name)
-    return isHidden ? [] : { name, description, parameters, strict, cache_control }
-  })
 }
 
 function reasoningOf({ thinking, output_config: config, messages }: MessagesRequest): PromptRequest['reasoning'] {

@@ -11,7 +11,7 @@ import {
   RawObject,
   Text,
 } from '../core/reading/schema.js'
-import { AnyObject, Nullish, Tagged } from '../core/schema/kit.js'
+import { AnyObject, Nullish, Tagged, Words } from '../core/schema/kit.js'
 import { MediaUrl } from '../core/schema/messages.js'
 import { Effort, Request } from '../core/schema/request.js'
 
@@ -54,6 +54,7 @@ const ToolResultBlock = Open({
   tool_use_id: Type.String(),
   content: Nullish(Content(InputBlock)),
   is_error: OptionalBoolean,
+  status: Nullish(Words(['running', 'completed', 'failed'])),
   cache_control,
 })
 
@@ -83,13 +84,6 @@ const OutputBlock = Tagged('type', [
 
 const OutputFormat = Tagged('type', [Open({ type: Literal('json_schema'), schema: AnyObject() })])
 export const OutputConfig = Open({ effort: Nullish(Effort), format: Nullish(OutputFormat) })
-const System = Content(Tagged('type', [TextBlock]))
-
-const Message = Tagged('role', [
-  Open({ role: Literal('user'), content: Content(Tagged('type', [...INPUT_BLOCKS, ToolResultBlock])) }),
-  Open({ role: Literal('assistant'), content: Content(OutputBlock) }),
-  Open({ role: Literal('system'), content: System, output_config: Nullish(OutputConfig) }),
-])
 
 export const MessagesTool = Open({
   type: Nullish(Type.String({ description: "Any type but `custom` is one of Anthropic's own tools." })),
@@ -100,6 +94,25 @@ export const MessagesTool = Open({
   defer_loading: OptionalBoolean,
   cache_control,
 })
+
+/** The other types name the tools of MCP servers that Anthropic calls itself. */
+const ChangedTool = Open({ type: Name, name: OptionalString, definition: Nullish(MessagesTool) })
+const SystemBlock = Tagged('type', [
+  TextBlock,
+  Open({ type: Literal('tool_addition'), tool: ChangedTool, cache_control }),
+  Open({ type: Literal('tool_removal'), tool: ChangedTool, cache_control }),
+])
+
+const Message = Tagged('role', [
+  Open({ role: Literal('user'), content: Content(Tagged('type', [...INPUT_BLOCKS, ToolResultBlock])) }),
+  Open({ role: Literal('assistant'), content: Content(OutputBlock) }),
+  Open({
+    role: Literal('system'),
+    content: Nullish(Content(SystemBlock)),
+    clear_at: Nullish(Words(['never', 'next_user_message'])),
+    output_config: Nullish(OutputConfig),
+  }),
+])
 
 const disable_parallel_tool_use = OptionalBoolean
 const ToolChoice = Tagged('type', [
@@ -115,7 +128,7 @@ const { max_tokens, temperature, top_p } = Request.properties
 export const MessagesRequest = Open({
   model: Name,
   messages: Type.Array(Message, { minItems: 1 }),
-  system: Nullish(System),
+  system: Nullish(Content(Tagged('type', [TextBlock]))),
   tools: Nullish(Type.Array(MessagesTool)),
   tool_choice: Nullish(ToolChoice),
   max_tokens,
@@ -145,10 +158,12 @@ export const MESSAGES_PLACES = Places.of({
     'tools[].description',
   ],
   raw: ['messages[].content[].input'],
-  exact: ['tools[].input_schema', 'output_config.format.schema'],
+  exact: ['tools[].input_schema', 'messages[].content[].tool.definition.input_schema', 'output_config.format.schema'],
 })
 
 export type InputBlock = Static<typeof InputBlock>
 export type OutputBlock = Static<typeof OutputBlock>
+export type SystemBlock = Static<typeof SystemBlock>
+export type MessagesTool = Static<typeof MessagesTool>
 export type MessagesMessage = Static<typeof Message>
 export type MessagesRequest = Static<typeof MessagesRequest>

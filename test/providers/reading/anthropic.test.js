@@ -6,6 +6,8 @@ const assistant = (...content) => ({ role: 'assistant', content })
 const use = (id, input = {}) => ({ type: 'tool_use', id, name: 'look', input })
 const answer = (tool_use_id, content, more) => ({ type: 'tool_result', tool_use_id, content, ...more })
 const tool = (name, more) => ({ name, input_schema: FORM, ...more })
+const system = (content) => ({ role: 'system', content })
+const change = (type, name) => ({ type, tool: { type: 'tool_reference', name } })
 const DEFERRED = [tool('look'), tool('later', { defer_loading: true }), tool('never', { defer_loading: true })]
 const SIGNED = carrierOf('openai-responses', [
   { type: 'reasoning', text: 'Hm', data: { id: 'rs_1', encrypted_content: 'SIGNED' } },
@@ -158,7 +160,7 @@ checkRows('anthropic', { model: 'm', messages: [HI] }, [
       tools: [tool('look', { input_examples: [{}] })],
       messages: [user([{ type: 'document', source: { type: 'text', data: 'Plain' }, citations: { enabled: true } }])],
     },
-    leftOut: ['citations', 'tools.input_examples'],
+    leftOut: ['tools.input_examples', 'citations'],
   },
   {
     name: 'a cache mark reaches an upstream that needs one',
@@ -221,5 +223,43 @@ checkRows('anthropic', { model: 'm', messages: [HI] }, [
     name: 'a result without its call',
     body: { system: 'Rules', messages: [user([text('Hi'), answer('a')])] },
     refused: /^messages\[0\].content\[1\]/,
+  },
+  {
+    name: 'tools that system messages add and remove',
+    body: {
+      tools: DEFERRED,
+      messages: [
+        HI,
+        system([change('tool_addition', 'later'), change('tool_removal', 'look'), change('tool_removal', 'never')]),
+        system([{ type: 'tool_addition', tool: { type: 'tool_definition', definition: tool('inline') } }]),
+        system([change('tool_addition', 'never')]),
+      ],
+    },
+    sent: { tools: [declared('later'), declared('never'), declared('inline')] },
+    holds: ['The tool later can now be called.', 'The tool look can no longer be called.'],
+  },
+  {
+    name: 'an added tool without a schema',
+    body: {
+      messages: [HI, system([{ type: 'tool_addition', tool: { type: 'tool_definition', definition: { name: 'f' } } }])],
+    },
+    refused: /^messages\[1\].content\[0\].tool.definition.input_schema is required/,
+  },
+  {
+    name: 'a system message that only sets the effort',
+    body: { messages: [HI, { role: 'system', output_config: { effort: 'low' } }] },
+    sent: { messages: [HI], reasoning_effort: 'low' },
+  },
+  {
+    name: 'a system message that lasts until the next user message',
+    body: {
+      messages: ['Old', 'New'].flatMap((words) => [HI, { ...system(words), clear_at: 'next_user_message' }]),
+    },
+    sent: { messages: [HI, HI, system('New')] },
+  },
+  {
+    name: 'a result whose status is failed',
+    body: { messages: [HI, assistant(use('a')), user([answer('a', 'no', { status: 'failed' })])] },
+    holds: ['Error: no'],
   },
 ])
