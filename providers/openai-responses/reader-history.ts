@@ -10,8 +10,11 @@ import type { Toolbox } from './reader-tools.js'
 import type { ContentPart, Item, ResponsesRequest } from './request-schema.js'
 
 const CODEX_ADVICE = 'Codex compacts with an ordinary call if its provider has another name than "OpenAI"'
+/** How OpenAI's ciphertexts begin. */
+const CIPHERTEXT = 'gAAAAA'
 
 type MessageItem = Extract<Item, { role: string }>
+type OutputItem = Item & { type: 'function_call_output' | 'custom_tool_call_output' }
 
 /** The instructions and the items of a Responses request. */
 export class ResponsesHistory {
@@ -53,7 +56,10 @@ export class ResponsesHistory {
         break
       case 'function_call_output':
       case 'custom_tool_call_output':
-        this.#addResult(item.call_id, this.#inputs(item.output ?? '', at, 'output'), at)
+        this.#addOutput(item, at)
+        break
+      case 'agent_message':
+        this.#addUser(agentsWords(item, at), at)
         break
       case 'tool_search_call':
       case 'tool_search_output':
@@ -66,26 +72,38 @@ export class ResponsesHistory {
       case 'compaction_trigger':
         throw invalid(`input[${at}] is a compaction_trigger, which only OpenAI can answer. ${CODEX_ADVICE}`)
       default:
-      // The toolbox has read `additional_tools`, and the rest is the work of hosted tools.
+      // `additional_tools` and `configuration_update` are read elsewhere, and the rest is the work of hosted tools.
     }
   }
 
   #addMessage({ role, content: given }: MessageItem, at: number): void {
     const content = this.#inputs(given, at, 'content')
     if (role === 'assistant') {
-      const parts: RequestInput[] = Array.isArray(content) ? content : [{ type: 'text', text: content }]
-      for (const part of parts) this.#answer.push({ part })
+      for (const part of asParts(content)) this.#answer.push({ part })
+      return
+    }
+    if (role === 'user') {
+      this.#addUser(content, at)
       return
     }
     this.#closeAnswer()
-    if (role === 'user') {
-      this.transcript.add({ role, content }, at)
-      return
-    }
     if (Array.isArray(content) && content.some((part) => part.type !== 'text')) {
       throw invalid(`input[${at}].content cannot be translated: a ${role} message may hold only text`)
     }
     this.transcript.add({ role: 'system', content: content as Text | RequestText[] }, at)
+  }
+
+  #addUser(content: Text | RequestInput[], at: number): void {
+    this.#closeAnswer()
+    this.transcript.add({ role: 'user', content }, at)
+  }
+
+  /** Codex reports events, such as a timer's, as the named output of no call. Other protocols have no such thing. */
+  #addOutput({ call_id, name, output }: OutputItem, at: number): void {
+    const content = this.#inputs(output ?? '', at, 'output')
+    if (call_id) this.#addResult(call_id, content, at)
+    else if (name) this.#addUser([{ type: 'text', text: `The output of ${name}:` }, ...asParts(content)], at)
+    else throw invalid(`input[${at}].call_id is required`)
   }
 
   /** Only a search that the client ran is a call with a result. */
@@ -134,6 +152,19 @@ export class ResponsesHistory {
       )
     })
   }
+}
+
+function asParts(content: Text | RequestInput[]): RequestInput[] {
+  return Array.isArray(content) ? content : [{ type: 'text', text: content }]
+}
+
+/** Codex labels what one of its agents tells another as encrypted, even where the model wrote it in the clear. */
+function agentsWords({ content }: Item & { type: 'agent_message' }, at: number): RequestText[] {
+  return content.map((part, index) => {
+    if (part.type === 'input_text') return { type: 'text', text: part.text }
+    if (!part.encrypted_content.startsWith(CIPHERTEXT)) return { type: 'text', text: part.encrypted_content }
+    throw invalid(`input[${at}].content[${index}] is encrypted, and only OpenAI can read it: start a new conversation`)
+  })
 }
 
 function summaryOf({ summary }: Item & { type: 'reasoning' }): string {

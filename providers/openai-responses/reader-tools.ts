@@ -1,8 +1,10 @@
+import { isPlainObject } from '../core/building/json-bytes.js'
 import type { PromptRequest, RequestTool } from '../core/building/prompt-request.js'
 import { NO_PARAMETERS } from '../core/building/prompt-request.js'
 import { joinTexts, type Text } from '../core/building/text.js'
 import { digestOf } from '../core/digest.js'
 import type { ToolAlias } from '../core/encoding/reply.js'
+import { dig, type JsonObject } from '../core/json.js'
 import { mapDefined } from '../core/lists.js'
 import { CUSTOM_PARAMETERS } from './custom-tools.js'
 import { CLIENT_TOOL_TYPES, type ClientTool, type ResponsesRequest, type ResponsesTool } from './request-schema.js'
@@ -127,11 +129,22 @@ function isClientTool(tool: ResponsesTool): tool is ClientTool {
 function asFunction(tool: SingleTool, name: string): RequestTool {
   if (tool.type === 'function') {
     const { description, parameters, strict } = tool
-    return { name, description, parameters: parameters ?? NO_PARAMETERS, strict }
+    return { name, description, parameters: parameters ? inTheClear(parameters) : NO_PARAMETERS, strict }
   }
   const { syntax, definition } = tool.format ?? {}
   const grammar = definition && `The input must match this ${syntax} grammar:\n${definition}`
   return { name, description: paragraphs(tool.description, grammar), parameters: CUSTOM_PARAMETERS }
+}
+
+/** OpenAI would refuse a parameter that Codex marks `encrypted`, or fill it with what no translation can hand on. */
+function inTheClear(schema: JsonObject): JsonObject {
+  const properties = isPlainObject(schema.properties) ? schema.properties : {}
+  const marked = Object.entries(properties).filter(([, form]) => dig(form, 'encrypted') === true)
+  if (marked.length === 0) return schema
+  const clear = Object.fromEntries(
+    marked.map(([name, form]) => [name, { ...(form as JsonObject), encrypted: undefined }]),
+  )
+  return { ...schema, properties: { ...properties, ...clear } }
 }
 
 function paragraphs(...texts: (Text | null | undefined)[]): Text | undefined {

@@ -51,7 +51,7 @@ function translate(body: ResponsesRequest): Translated {
     max_tokens: body.max_output_tokens,
     temperature: body.temperature,
     top_p: body.top_p,
-    reasoning: reasoning?.effort || reasoning?.summary ? { effort: reasoning.effort } : undefined,
+    reasoning: reasoningOf(body),
     hides_reasoning: !reasoning?.summary,
     output_schema: schema?.schema,
     output_format: schema && { name: schema.name, description: schema.description, strict: schema.strict },
@@ -63,4 +63,13 @@ function translate(body: ResponsesRequest): Translated {
     translation: { lenient: true, names: NAMES, locate: transcript.locate },
   }
   return { request, leftOut, reply: { store: body.store !== false, aliases: toolbox.aliases() } }
+}
+
+/** A `configuration_update` changes the effort from its place on. */
+function reasoningOf({ reasoning, input }: ResponsesRequest): PromptRequest['reasoning'] {
+  let effort = reasoning?.effort
+  for (const item of Array.isArray(input) ? input : []) {
+    if (item.type === 'configuration_update') effort = item.reasoning?.effort ?? effort
+  }
+  return effort || reasoning?.summary ? { effort } : undefined
 }

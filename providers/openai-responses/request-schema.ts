@@ -59,11 +59,16 @@ const ContentPart = Tagged('type', [
 
 const message = { role: Words(['user', 'assistant', 'system', 'developer']), content: Content(ContentPart) }
 const call = { call_id: Name, name: Name, namespace: OptionalString }
-const result = { call_id: Type.String(), output: Nullish(Content(ContentPart)) }
+const result = { call_id: OptionalString, name: OptionalString, output: Nullish(Content(ContentPart)) }
 const search = { call_id: OptionalString, execution: OptionalString }
 
 /** What OpenAI ran itself. No other provider can read it, and the answer's text stands without it. */
-const HOSTED_ITEMS = [...HOSTED_CALLS, 'mcp_list_tools'] as const
+const HOSTED_ITEMS = [...HOSTED_CALLS, 'mcp_list_tools', 'program', 'program_output'] as const
+
+const AgentPart = Tagged('type', [
+  Open({ type: Literal('input_text'), text: Text }),
+  Open({ type: Literal('encrypted_content'), encrypted_content: Type.String() }),
+])
 
 const TypedItem = Tagged('type', [
   Open({ type: Literal('message'), ...message }),
@@ -79,6 +84,8 @@ const TypedItem = Tagged('type', [
   Open({ type: Literal('tool_search_call'), ...search, arguments: Nullish(OneOfTypes(Text, AnyObject())) }),
   Open({ type: Literal('tool_search_output'), ...search, tools: Type.Array(Tool) }),
   Open({ type: Literal('additional_tools'), tools: Type.Array(Tool) }),
+  Open({ type: Literal('agent_message'), content: Type.Array(AgentPart) }),
+  Open({ type: Literal('configuration_update'), reasoning: Nullish(Open({ effort: Nullish(Effort) })) }),
   Open({ type: Literal('item_reference'), id: Name }),
   ...OnlyTypes(['compaction', 'compaction_trigger']),
   ...OnlyTypes(HOSTED_ITEMS),

@@ -15,6 +15,15 @@ const signedTurn = (encrypted_content) => [
   call('a'),
   output('a'),
 ]
+const fromAgent = (encrypted_content) => ({
+  type: 'agent_message',
+  author: '/root',
+  recipient: '/root/worker',
+  content: [
+    { type: 'input_text', text: 'Payload:' },
+    { type: 'encrypted_content', encrypted_content },
+  ],
+})
 
 checkRows('openai-responses', { model: 'm', input: 'Hi' }, [
   {
@@ -231,6 +240,58 @@ checkRows('openai-responses', { model: 'm', input: 'Hi' }, [
     name: 'a call without its result',
     body: { instructions: 'Rules', input: [HI, call('a'), call('b'), output('a')] },
     refused: /^input\[2\] is a tool call without/,
+  },
+  {
+    name: "a message from another of Codex's agents",
+    body: { input: [fromAgent('Count the files')] },
+    sent: { messages: [user(['Payload:', 'Count the files'].map((text) => ({ type: 'text', text })))] },
+  },
+  {
+    name: 'one that OpenAI has encrypted',
+    body: { input: [fromAgent('gAAAAABpX0c')] },
+    refused: /^input\[0\].content\[1\] is encrypted/,
+  },
+  {
+    name: 'no parameter is to be encrypted',
+    to: 'codex',
+    body: {
+      tools: [
+        {
+          type: 'function',
+          name: 'spawn_agent',
+          parameters: { type: 'object', properties: { encrypted: { type: 'string', encrypted: true } } },
+        },
+      ],
+    },
+    holds: ['"properties":{"encrypted":{"type":"string"}}'],
+  },
+  {
+    name: 'the latest configuration_update sets the effort',
+    body: {
+      reasoning: { effort: 'low' },
+      input: [
+        ...['medium', 'high'].map((effort) => ({ type: 'configuration_update', reasoning: { effort } })),
+        user('Hi'),
+      ],
+    },
+    sent: { messages: [user('Hi')], reasoning_effort: 'high' },
+  },
+  {
+    name: 'an output that Codex adds without a call',
+    body: { input: [{ type: 'function_call_output', name: 'automation_update', output: 'It is noon' }] },
+    sent: {
+      messages: [user(['The output of automation_update:', 'It is noon'].map((text) => ({ type: 'text', text })))],
+    },
+  },
+  {
+    name: 'an output with neither call nor name',
+    body: { input: [{ type: 'function_call_output', output: 'x' }] },
+    refused: /^input\[0\].call_id is required/,
+  },
+  {
+    name: 'a program that OpenAI ran',
+    body: { input: [{ type: 'program', code: '1' }, { type: 'program_output', result: '1' }, user('Hi')] },
+    sent: { messages: [user('Hi')] },
   },
 ])
 
