@@ -91,7 +91,7 @@ export const DIALECTS: Record<string, Dialect> = {
     protocol,
     url: 'https://api.cerebras.ai/v1',
     keyVariable: 'CEREBRAS_API_KEY',
-    quirks: { limit_field, rejected_fields: ['store'] },
+    quirks: { limit_field, rejected_fields: ['store', 'reasoning_content', 'reasoning_details', 'extra_content'] },
   },
   ollama: {
     protocol,

@@ -44,13 +44,16 @@ const VERTEX = {
   },
 } satisfies Partial<Platform>
 
+/** A cloud refuses every request that names a beta which it lacks. */
+const UNCONFIRMED_BETAS = ['block_binding']
+
 export const PLATFORMS: Record<string, Platform> = {
   bedrock: { ...BEDROCK, protocol: 'bedrock-converse', url: BEDROCK_URL },
   'bedrock-anthropic': {
     ...BEDROCK,
     protocol: 'anthropic',
     url: `${BEDROCK_URL}/anthropic/v1`,
-    quirks: { media_urls: false },
+    quirks: { media_urls: false, rejected_fields: ['strict'] },
   },
   vertex: {
     ...VERTEX,
@@ -63,7 +66,7 @@ export const PLATFORMS: Record<string, Platform> = {
     ...VERTEX,
     protocol: 'anthropic',
     url: `${VERTEX_URL}/anthropic`,
-    quirks: { auth_header: 'authorization', media_urls: false },
+    quirks: { auth_header: 'authorization', media_urls: false, rejected_fields: UNCONFIRMED_BETAS },
     // Older ids hold an "@", which Anthropic's own SDK sends as it is.
     endpoint: (model) => `/models/${encodeURIComponent(model).replaceAll('%40', '@')}:streamRawPredict`,
     bodyChanges: { omit: ['model'], set: { anthropic_version: 'vertex-2023-10-16' } },
@@ -73,6 +76,7 @@ export const PLATFORMS: Record<string, Platform> = {
     url: 'https://resource.services.ai.azure.com/anthropic/v1',
     urlVariable: 'ANTHROPIC_FOUNDRY_BASE_URL',
     keyVariable: 'ANTHROPIC_FOUNDRY_API_KEY',
+    quirks: { rejected_fields: UNCONFIRMED_BETAS },
     countsTokens: true,
   },
 }

@@ -16,7 +16,7 @@ export interface BuiltRequest {
   outputLimit: number | undefined
   /** The facts were not known and would matter: look them up, and build again. */
   wantsFacts: boolean
-  /** The settings that a lenient request has lost. */
+  /** The settings that the request has lost. */
   leftOut: string[]
 }
 
@@ -37,10 +37,9 @@ export function buildRequest(
   const body = (prompt.extra ? merge(built, prompt.extra) : built) as JsonObject
   const changes = bodyChanges(target)
   if (changes) Object.assign(body, Object.fromEntries(changes.omit.map((field) => [field, undefined])), changes.set)
-  const cacheKey = body.prompt_cache_key
   return {
     body: jsonBytes(body),
-    headers: (typeof cacheKey === 'string' && protocol.sessionHeaders?.(cacheKey)) || {},
+    headers: protocol.headersFor?.(body) ?? {},
     outputLimit: protocol.outputLimit(body),
     wantsFacts,
     leftOut: [...prompt.leftOut],

@@ -11,12 +11,14 @@ import type { ModelFacts } from '../core/target.js'
 import { messagesOf, textBlock } from './builder-messages.js'
 import { claudeNamed } from './models.js'
 import { type ClaudeSampling, claudeLimit, samplingFor, stopSequences } from './sampling.js'
-import { thinkingFor } from './thinking.js'
+import { fitStrictTools } from './strict-tools.js'
+import { thinkingFor, withLooseBinding } from './thinking.js'
 
 /** The SDK describes a later API version, which has no sampling settings. */
 type Body = WithSlices<MessageCreateParamsStreaming> & ClaudeSampling
 
-export function buildAnthropic(prompt: Prompt, facts: ModelFacts): Body {
+export function buildAnthropic(given: Prompt, facts: ModelFacts): Body {
+  const prompt = fitStrictTools(given)
   const { system_messages: rule } = prompt.target.quirks
   const inPlace = rule === 'auto' ? claudeNamed(prompt.model)?.takesSystemInPlace : rule === 'in_place'
   const { system, turns } = splitSystem(prompt, inPlace)
@@ -35,19 +37,20 @@ export function buildAnthropic(prompt: Prompt, facts: ModelFacts): Body {
     tool_choice: toolChoice(prompt),
     ...samplingFor(prompt, thinking),
     stop_sequences: stopSequences(prompt),
-    thinking,
+    thinking: withLooseBinding(thinking, prompt),
     output_config: effort || format ? { effort, format } : undefined,
     container: containerOf(prompt),
   }
 }
 
+/** Bedrock refuses even `strict: false` for some models. */
 function toolOf(tool: RequestTool, marks: CacheMarks): WithSlices<Tool> {
   const schema = objectRoot(tool.parameters)
   return {
     name: tool.name,
     description: tool.description ?? undefined,
     input_schema: { type: 'object', ...(tool.strict ? closedSchema(schema) : schema) },
-    strict: tool.strict ?? undefined,
+    strict: tool.strict || undefined,
     cache_control: cacheControl(marks.get(tool)),
   }
 }

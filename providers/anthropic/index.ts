@@ -1,5 +1,6 @@
 import { dependsOnModelLimit } from '../core/building/output-limit.js'
 import { modelIds } from '../core/decoding/model-ids.js'
+import { dig } from '../core/json.js'
 import type { Protocol } from '../core/protocol.js'
 import { buildAnthropic } from './builder.js'
 import { anthropicDecoding } from './decoder.js'
@@ -10,6 +11,8 @@ export const anthropic: Protocol = {
   isWholeBasePath: (path) => /\/v\d\w*$/.test(path),
   quirks: { auth_header: 'x-api-key' },
   headers: (quirks) => ({ 'anthropic-version': quirks.anthropic_version }),
+  headersFor: (body) =>
+    dig(body, 'thinking', 'block_binding') ? { 'anthropic-beta': 'thinking-binding-controls-2026-08-01' } : undefined,
   path: () => '/messages',
   countPath: () => '/messages/count_tokens',
   build: buildAnthropic,

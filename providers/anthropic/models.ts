@@ -5,11 +5,13 @@ import type { ModelFacts } from '../core/target.js'
 
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] satisfies Effort[]
 
-/** What a Claude's name tells. The look-up does not tell the three fields below, and clouds have no look-up. */
+/** What a Claude's name tells. The look-up does not tell the fields below, and clouds have no look-up. */
 export interface Claude extends ModelFacts {
   takesSampling: boolean
   takesForcedTool: boolean
   takesSystemInPlace: boolean
+  /** Its signatures cover the instructions, the tools and all earlier messages. */
+  bindsThinking?: boolean
 }
 
 /** The newest first. Each row holds from its version on. */
@@ -19,6 +21,7 @@ const GENERATIONS: (Partial<Claude> & { from: number })[] = [
     takesBudget: false,
     takesSampling: false,
     takesSystemInPlace: true,
+    bindsThinking: true,
     canDisableThinking: false,
     takesForcedTool: false,
   },

@@ -1,3 +1,4 @@
+import type { BetaThinkingBlockBinding } from '@anthropic-ai/sdk/resources/beta/messages'
 import type { OutputConfig, ThinkingConfigParam } from '@anthropic-ai/sdk/resources/messages'
 import { BUDGETS, effortOnly, nearestEffort } from '../core/building/effort.js'
 import { doWithout, isLenient, leaveOut, type Prompt, switchesReasoningOff } from '../core/building/prompt.js'
@@ -38,6 +39,21 @@ export function thinkingFor(prompt: Prompt, facts: ModelFacts, maxTokens: number
   if (mode === 'budget') return { thinking: budgeted(prompt, share(BUDGETS[effort ?? 'medium'], maxTokens), maxTokens) }
   // Without `display`, recent models send signed thinking with no text.
   return { thinking: { type: 'adaptive', display: 'summarized' }, effort: levelOf(effortOnly(prompt)) }
+}
+
+/**
+ * Claude refuses its own thinking once anything before it has changed. Agents made for other models prune old results
+ * and load tools as they go, so it is told to drop that thinking instead.
+ */
+export function withLooseBinding(
+  thinking: ThinkingConfigParam | undefined,
+  prompt: Prompt,
+): (ThinkingConfigParam & { block_binding?: BetaThinkingBlockBinding }) | undefined {
+  const claude = isLenient(prompt) ? claudeNamed(prompt.model) : undefined
+  if (!claude?.bindsThinking || prompt.target.quirks.rejected_fields.includes('block_binding')) return thinking
+  const thinks = thinking ? thinking.type === 'adaptive' : !claude.canDisableThinking
+  if (!thinks) return thinking
+  return { type: 'adaptive', ...thinking, block_binding: { prefix_mismatch_behavior: 'drop_block' } }
 }
 
 /** A derived budget leaves half of the limit for the answer. */

@@ -30,8 +30,8 @@ export interface Protocol extends Decoding {
   usesLogin?: boolean
   /** The headers of every request. */
   headers?(quirks: Quirks): Record<string, string>
-  /** The headers that go with a request that has this `prompt_cache_key`. */
-  sessionHeaders?(cacheKey: string): Record<string, string>
+  /** The further headers that a built body needs. */
+  headersFor?(body: JsonObject): Record<string, string> | undefined
   path(model: string): string
   /** Where the server counts the tokens of a request in its own format, if it does. */
   countPath?(model: string): string

@@ -29,6 +29,8 @@ const MIME_TYPES = new Map(
     pdf: 'application/pdf',
   }),
 )
+/** Other media are refused inside a function's response. */
+const RESULT_TYPES = ['image/png', 'image/jpeg', 'image/webp', 'application/pdf', 'text/plain']
 
 export function contentsOf(turns: Turn[], prompt: Prompt): Content[] {
   const contents: Content[] = []
@@ -40,7 +42,7 @@ export function contentsOf(turns: Turn[], prompt: Prompt): Content[] {
   }
   // Media in tool results and the need for signatures came with Gemini 3.
   const isModern = generationOf(prompt.model) >= 3
-  const isNested = (media: Media): boolean => isModern && media.inline !== undefined
+  const isNested = (media: Media): boolean => isModern && RESULT_TYPES.includes(media.inline?.mime ?? '')
   for (const turn of turns) {
     if (turn.role === 'user') add('user', inputParts(turn.parts))
     if (turn.role === 'assistant') add('model', modelParts(turn.parts, isModern, prompt))

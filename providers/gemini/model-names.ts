@@ -5,5 +5,5 @@ export function bareName(model: string): string {
 
 /** The look-up does not tell a model's generation. A name that has none is taken for a recent model's. */
 export function generationOf(model: string): number {
-  return Number(/gemini-(\d+(?:\.\d)?)\b/.exec(model)?.[1] ?? 3)
+  return Number(/gemini-(\d+(?:\.\d)?)\b/.exec(model)?.[1] ?? Number.POSITIVE_INFINITY)
 }

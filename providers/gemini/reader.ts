@@ -58,6 +58,11 @@ function translate(body: GeminiRequest): Translated {
   if (config.responseModalities?.some((modality) => modality.toUpperCase() !== 'TEXT'))
     leftOut.push('generationConfig.responseModalities')
   refuseStored(leftOut.map(camelCase), STORED)
+  const format = formatOf(config)
+  // OpenAI's JSON mode refuses a prompt that lacks the word, and Claude has no such mode at all.
+  if (format.json_mode) {
+    body.systemInstruction = { parts: [...(body.systemInstruction?.parts ?? []), { text: 'Answer in JSON.' }] }
+  }
   const { transcript } = new GeminiHistory(body)
   const request: PromptRequest = {
     messages: transcript.messages,
@@ -72,7 +77,7 @@ function translate(body: GeminiRequest): Translated {
     stop: config.stopSequences,
     reasoning: reasoningOf(config),
     hides_reasoning: !config.thinkingConfig?.includeThoughts,
-    ...formatOf(config),
+    ...format,
     translation: { lenient: true, names: NAMES, locate: transcript.locate },
   }
   return { request, leftOut, reply: {} }

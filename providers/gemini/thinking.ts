@@ -9,7 +9,7 @@ export function thinkingConfig(prompt: Prompt): ThinkingConfig | undefined {
   if (!prompt.reasoning) return undefined
   const { model, target } = prompt
   const generation = generationOf(model)
-  const isPro = /gemini-.*-pro\b/.test(model)
+  const isPro = /gemini-(?:.*-)?pro\b/.test(model)
   let { effort, budget } = prompt.reasoning
   const isOff = switchesReasoningOff(prompt)
   if (generation < 2.5) return isOff ? undefined : leaveOut(prompt, 'reasoning', 'the model does not think')

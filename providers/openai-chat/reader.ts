@@ -35,21 +35,14 @@ export const chatReader: RequestReader = {
 }
 
 function translate(chat: ChatRequest): Translated {
-  const { tool_choice: choice, response_format: format, reasoning_effort: effort } = chat
+  const { response_format: format, reasoning_effort: effort } = chat
   const transcript = new Transcript('messages')
   for (const [at, message] of chat.messages.entries()) transcript.add(toMessage(message, at), at)
   const schema = format?.type === 'json_schema' ? format.json_schema : undefined
   const names = chat.max_completion_tokens ? COMPLETION_NAMES : NAMES
   const request: PromptRequest = {
     messages: transcript.messages,
-    tools: chat.tools?.map(({ function: tool, cache_control }) => ({
-      name: tool.name,
-      description: tool.description,
-      parameters: tool.parameters ?? NO_PARAMETERS,
-      strict: tool.strict,
-      cache_control: cache_control ?? tool.cache_control,
-    })),
-    tool_choice: choice && typeof choice === 'object' ? { name: choice.function.name } : choice,
+    ...toolsOf(chat),
     parallel_tool_calls: chat.parallel_tool_calls,
     max_tokens: chat.max_completion_tokens ?? chat.max_tokens,
     temperature: chat.temperature,
@@ -71,6 +64,20 @@ function translate(chat: ChatRequest): Translated {
   }
   const reply = { includeUsage: chat.stream_options?.include_usage === true }
   return { request, leftOut: [], reply, extraFor: (target) => extraFor(chat, target) }
+}
+
+function toolsOf({ tools: given, tool_choice: choice }: ChatRequest): Pick<PromptRequest, 'tools' | 'tool_choice'> {
+  const tools = given?.map(({ function: tool, cache_control }) => ({
+    name: tool.name,
+    description: tool.description,
+    parameters: tool.parameters ?? NO_PARAMETERS,
+    strict: tool.strict,
+    cache_control: cache_control ?? tool.cache_control,
+  }))
+  if (!choice || typeof choice === 'string') return { tools, tool_choice: choice }
+  if (!('allowed_tools' in choice)) return { tools, tool_choice: { name: choice.function.name } }
+  const allowed = new Set(choice.allowed_tools.tools.map((tool) => tool.function.name))
+  return { tools: tools?.filter(({ name }) => allowed.has(name)), tool_choice: choice.allowed_tools.mode }
 }
 
 function toMessage(message: ChatMessage, at: number): RequestMessage {

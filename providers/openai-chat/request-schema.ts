@@ -12,6 +12,7 @@ import {
   Text,
   Url,
   Verbosity,
+  When,
 } from '../core/reading/schema.js'
 import { AnyObject, Nullish, OneOfTypes, Tagged, Words } from '../core/schema/kit.js'
 import { MediaUrl } from '../core/schema/messages.js'
@@ -73,6 +74,13 @@ const ChatTool = Tagged('type', [
   }),
 ])
 
+const Chosen = Open({ function: Open({ name: Name }) })
+const AllowedTools = Open({ allowed_tools: Open({ mode: Words(['auto', 'required']), tools: Type.Array(Chosen) }) })
+const ToolChoice = OneOfTypes(
+  Words(['auto', 'none', 'required']),
+  When(Open({ allowed_tools: Type.Unknown() }), AllowedTools, Chosen),
+)
+
 const ResponseFormat = Tagged('type', [
   Open({ type: Literal('text') }),
   Open({ type: Literal('json_object') }),
@@ -94,7 +102,7 @@ export const ChatRequest = Open({
   model: Name,
   messages: Type.Array(ChatMessage, { minItems: 1 }),
   tools: Nullish(Type.Array(ChatTool)),
-  tool_choice: Nullish(OneOfTypes(Words(['auto', 'none', 'required']), Open({ function: Open({ name: Name }) }))),
+  tool_choice: Nullish(ToolChoice),
   parallel_tool_calls,
   response_format: Nullish(ResponseFormat),
   reasoning_effort: Nullish(Effort),

@@ -19,7 +19,8 @@ export const codex: Protocol = {
   ...openaiResponses,
   usesLogin: true,
   // The backend routes a session to the machine that has its prompt cached.
-  sessionHeaders: (cacheKey) => ({ 'session-id': /^[!-~]{1,128}$/.test(cacheKey) ? cacheKey : digestOf(cacheKey) }),
+  headersFor: ({ prompt_cache_key: key }) =>
+    typeof key === 'string' ? { 'session-id': /^[!-~]{1,128}$/.test(key) ? key : digestOf(key) } : undefined,
   embeddingsPath: undefined,
   quirks: {
     ...openaiResponses.quirks,

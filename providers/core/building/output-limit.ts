@@ -15,6 +15,8 @@ const LIMITS_BY_NAME: [RegExp, number][] = [
   [/claude-3-5-/, 8192],
   [/claude-opus-4(?:-1\b|[-@]2025)/, 32000],
   [/claude-(?:3-7-|[a-z]+-4(?:-5\b|[-@]2025))/, 64000],
+  [/gemini-2\.0/, 8192],
+  [/gemini-(?:2\.5|3)/, 65535],
   [/amazon\.nova-(?:micro|lite|pro)-v1/, 10000],
   [/amazon\.nova-premier/, 32000],
   [/amazon\.nova-2/, 65535],
@@ -23,9 +25,14 @@ const LIMITS_BY_NAME: [RegExp, number][] = [
   [/deepseek\.r1/, 32768],
 ]
 
+/** Whether the limit is one that clients send unasked, and that the model's own may replace. */
+export function hasLooseLimit({ request, maxTokens = 0 }: Prompt): boolean {
+  return request.translation !== undefined && maxTokens > SMALL_LIMIT
+}
+
 /** Whether the model's own output limit would change the one that is sent. */
-export function dependsOnModelLimit({ request, maxTokens }: Prompt): boolean {
-  return maxTokens === undefined || (request.translation !== undefined && maxTokens > SMALL_LIMIT)
+export function dependsOnModelLimit(prompt: Prompt): boolean {
+  return prompt.maxTokens === undefined || hasLooseLimit(prompt)
 }
 
 /** The limit to send. An agent asks for the most that its maker's models take, which other models would refuse. */

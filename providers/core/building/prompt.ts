@@ -26,7 +26,7 @@ export interface Prompt {
   /** Asks for marks at the usual places. The caller's own marks are on the tools and parts. */
   cache: CacheMark | undefined
   extra: JsonObject | undefined
-  /** The settings that a lenient request has lost, by the route's names. */
+  /** The settings that the request has lost, by the route's names. */
   leftOut: Set<string>
 }
 
@@ -52,6 +52,13 @@ export function without(prompt: Prompt, fields: readonly string[], reason: strin
     rest = { ...rest, [key]: undefined }
   }
   return rest
+}
+
+/** An agent's strict tools as plain ones. Other callers chose strictness, and get the provider's own answer. */
+export function withoutStrict(prompt: Prompt): Prompt {
+  if (!isLenient(prompt) || !prompt.tools?.some((tool) => tool.strict)) return prompt
+  doWithout(prompt, 'tools.strict')
+  return { ...prompt, tools: prompt.tools.map((tool) => ({ ...tool, strict: undefined })) }
 }
 
 /** Whether the request asks for no reasoning, by its effort or by its budget. */

@@ -2,7 +2,8 @@ import { dig, isObject, type JsonObject } from '../json.js'
 import { invalid } from '../rejection.js'
 import type { Target } from '../target.js'
 import { readConversation } from './conversation.js'
-import { isLenient, leaveOut, nameOf, type Prompt, switchesReasoningOff, without } from './prompt.js'
+import { hasLooseLimit } from './output-limit.js'
+import { isLenient, leaveOut, nameOf, type Prompt, switchesReasoningOff, without, withoutStrict } from './prompt.js'
 import type { PromptRequest } from './prompt-request.js'
 
 export function readPrompt(request: PromptRequest, target: Target, model: string): Prompt {
@@ -60,7 +61,13 @@ function checkToolChoice(prompt: Prompt): Prompt {
 /** A setting that the server would refuse or ignore takes effect in another way, or is left out. */
 function fitToQuirks(given: Prompt): Prompt {
   const { quirks } = given.target
-  const prompt = without(given, quirks.rejected_fields, 'the server refuses or ignores it')
+  // Agents send a limit on Chat too, and could not use such a server at all if that were refused.
+  if (quirks.rejected_fields.includes('max_tokens') && hasLooseLimit(given)) {
+    given.leftOut.add(nameOf(given, 'max_tokens'))
+    given.maxTokens = undefined
+  }
+  const rest = quirks.rejected_fields.includes('strict') ? withoutStrict(given) : given
+  const prompt = without(rest, quirks.rejected_fields, 'the server refuses or ignores it')
   const { toolChoice: choice, stop } = prompt
   if (stop && stop.length > quirks.max_stops) {
     prompt.stop = leaveOut(prompt, 'stop', `it takes at most ${quirks.max_stops} sequences`)

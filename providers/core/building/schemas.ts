@@ -9,6 +9,8 @@ export const SCHEMA_MAPS = ['properties', '$defs', 'definitions']
 const COMBINATORS = ['anyOf', 'oneOf', 'allOf']
 const NOT_AT_ROOT = [...COMBINATORS, 'not', 'enum', '$ref']
 const FORMATS = ['date-time', 'time', 'date', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uuid']
+/** A lookaround or a backreference, which no grammar can enforce. */
+const IRREGULAR = /\(\?<?[=!]|(?<!\\)\\[1-9]/
 
 /** Neither OpenAI's strict mode nor Claude's structured output has these. */
 const UNENFORCED = [
@@ -53,12 +55,13 @@ export function objectRoot(schema: JsonObject): JsonObject {
   }
 }
 
-/** The subset that Claude enforces. A free-form object stays open: closed, it could only be empty. */
+/** The subset that Claude and Bedrock enforce. A free-form object stays open: closed, it could only be empty. */
 export function closedSchema(schema: JsonObject): JsonObject {
   return rewrite(schema, ({ oneOf, ...node }) => {
-    const moved = [...UNENFORCED, ...BOUNDS]
+    const moved = [...unenforcedIn(node, [...FORMATS, 'uri']), ...BOUNDS]
     if (typeof node.minItems === 'number' && node.minItems > 1) moved.push('minItems')
-    if (![...FORMATS, 'uri'].includes(node.format as string)) moved.push('format')
+    // Claude refuses an enum beside a list of types, and the enum alone says as much.
+    if (node.enum && Array.isArray(node.type)) node.type = undefined
     return {
       ...described(node, moved),
       ...(oneOf !== undefined && { anyOf: oneOf }),
@@ -71,7 +74,7 @@ export function closedSchema(schema: JsonObject): JsonObject {
 /** The schema without the keywords that OpenAI's strict mode refuses. */
 export function withoutUnenforced(schema: JsonObject): JsonObject {
   return rewrite(schema, (node) => {
-    const plain = described(node, FORMATS.includes(node.format as string) ? UNENFORCED : [...UNENFORCED, 'format'])
+    const plain = described(node, unenforcedIn(node, FORMATS))
     if (!hasRefWithSiblings(plain)) return plain
     const { $ref, ...siblings } = plain
     return { ...siblings, anyOf: [{ $ref }] }
@@ -86,8 +89,7 @@ export function suitsStrictMode(schema: JsonObject): boolean {
 function isStrict(schema: unknown): boolean {
   if (!isPlainObject(schema) || !(schema.type ?? schema.$ref ?? schema.anyOf) || hasRefWithSiblings(schema))
     return false
-  if (schema.allOf || schema.oneOf || UNENFORCED.some((keyword) => keyword in schema)) return false
-  if (schema.format !== undefined && !FORMATS.includes(schema.format as string)) return false
+  if (schema.allOf || schema.oneOf || unenforcedIn(schema, FORMATS).length > 0) return false
   const types = [schema.type].flat()
   if (types.includes('array') && !isPlainObject(schema.items)) return false
   if (types.includes('object')) {
@@ -97,6 +99,24 @@ function isStrict(schema: unknown): boolean {
   }
   const mapped = SCHEMA_MAPS.flatMap((keyword) => Object.values(schema[keyword] ?? {}))
   return [...mapped, ...[schema.items ?? [], schema.anyOf ?? []].flat()].every(isStrict)
+}
+
+/** The keywords of one schema that a provider which knows these `formats` refuses to enforce. */
+function unenforcedIn(node: JsonObject, formats: string[]): string[] {
+  const keywords = UNENFORCED.filter((keyword) => keyword in node)
+  if (node.format !== undefined && !formats.includes(node.format as string)) keywords.push('format')
+  if (typeof node.pattern === 'string' && IRREGULAR.test(node.pattern)) keywords.push('pattern')
+  return keywords
+}
+
+/** How many of the schemas within a schema allow several types. */
+export function countUnions(schema: JsonObject): number {
+  let count = 0
+  rewrite(schema, (node) => {
+    if (node.anyOf || node.oneOf || Array.isArray(node.type)) count++
+    return node
+  })
+  return count
 }
 
 function hasRefWithSiblings(schema: JsonObject): boolean {

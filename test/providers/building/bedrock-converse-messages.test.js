@@ -83,10 +83,10 @@ const ROWS = [
     sent: [...CALLED_BLOCKS, user(resultBlock([{ text: '(No output.)' }], { status: 'error' }))],
   },
   {
-    name: 'Writer takes no status',
+    name: 'Writer takes no status, and nothing beside results',
     model: 'us.writer.palmyra-x5-v1:0',
-    messages: [...CALLED, result('r', { is_error: true })],
-    sent: [...CALLED_BLOCKS, user(resultBlock([{ text: 'Error: r' }]))],
+    messages: [...CALLED, result('r', { is_error: true }), user(said('b'))],
+    sent: [...CALLED_BLOCKS, user(resultBlock([{ text: 'Error: r' }])), OK, user({ text: 'b' })],
   },
   ...[{ tools: null }, { tool_choice: 'none' }].map((request) => ({
     name: `tool steps are told as text with ${JSON.stringify(request)}`,

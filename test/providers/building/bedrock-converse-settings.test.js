@@ -3,6 +3,8 @@ import { built, CLAUDE, LLAMA, NOVA } from '../../support/converse.js'
 
 const ARN = 'arn:aws:bedrock:us-east-1:111122223333:application-inference-profile/a1b2c3'
 const GPT_OSS = 'openai.gpt-oss-120b-1:0'
+const NOVA_2 = 'us.amazon.nova-2-lite-v1:0'
+const AGENT = { translation: { lenient: true } }
 const SCHEMA = { type: 'object', properties: { a: { type: 'string' } } }
 const TOOLS = [{ name: 'f', description: '', parameters: SCHEMA, strict: false }]
 const SPEC = { toolSpec: { name: 'f', inputSchema: { json: SCHEMA } } }
@@ -70,14 +72,8 @@ const ROWS = [
     sent: { toolConfig: { tools: [SPEC] } },
   },
   {
-    name: 'a schema is a string',
-    model: NOVA,
-    request: { output_schema: SCHEMA },
-    sent: { outputConfig: format(SCHEMA) },
-  },
-  {
-    name: "Claude's schema is closed",
-    model: CLAUDE,
+    name: 'a schema is closed, and is a string',
+    model: GPT_OSS,
     request: { output_schema: SCHEMA },
     sent: { outputConfig: format({ ...SCHEMA, additionalProperties: false }) },
   },
@@ -91,7 +87,7 @@ const ROWS = [
     { model: 'moonshot.kimi-k2-thinking', fields: { reasoning_effort: 'high' } },
     { model: 'us.openai.gpt-5.5', fields: { reasoning: { effort: 'high' } } },
     {
-      model: 'us.amazon.nova-2-lite-v1:0',
+      model: NOVA_2,
       fields: { reasoningConfig: { type: 'enabled', maxReasoningEffort: 'high' } },
     },
   ].map(({ model, fields }) => ({
@@ -155,6 +151,21 @@ const ROWS = [
     request: { reasoning: { budget_tokens: 2000 } },
     refusal: /^reasoning\.budget_tokens/,
   },
+  {
+    name: 'Nova 2 takes no limit at its highest effort',
+    model: NOVA_2,
+    request: { ...HIGH, max_tokens: 9000 },
+    refusal: /^reasoning\.effort .* only without max_tokens/,
+  },
+  {
+    name: 'so an agent keeps its limit, and gets the next effort',
+    model: NOVA_2,
+    request: { ...HIGH, ...AGENT, max_tokens: 9000 },
+    sent: {
+      inferenceConfig: { maxTokens: 9000 },
+      additionalModelRequestFields: { reasoningConfig: { type: 'enabled', maxReasoningEffort: 'medium' } },
+    },
+  },
   { name: 'gpt-oss always reasons', model: GPT_OSS, request: { reasoning: { effort: 'none' } }, refusal: /^reasoning/ },
 ]
 
@@ -184,9 +195,23 @@ t.test('the limit that was sent is known, also from extra', async (t) => {
   t.equal(built(NOVA, { max_tokens: 9, extra: { inferenceConfig: { maxTokens: 7 } } }).outputLimit, 7)
 })
 
-t.test("an agent's strict tools reach Claude 5 as plain ones", async (t) => {
-  const request = { tools: [{ ...TOOLS[0], strict: true }], translation: { lenient: true } }
-  const { body, leftOut } = built('global.anthropic.claude-opus-5-5', request)
-  t.strictSame([body.toolConfig.tools, leftOut], [[SPEC], ['strict']])
-  t.equal(built(CLAUDE, request).body.toolConfig.tools[0].toolSpec.strict, true)
-})
+const REFUSED = [
+  { model: CLAUDE, leftOut: [] },
+  { model: 'us.anthropic.claude-opus-4-7', leftOut: ['temperature', 'tools.strict'] },
+  { model: 'global.anthropic.claude-opus-5-5', leftOut: ['temperature', 'tools.strict'] },
+  { model: NOVA, leftOut: ['tools.strict'] },
+  { model: LLAMA, leftOut: ['tools.strict'] },
+  { model: GPT_OSS, leftOut: ['stop'] },
+  { model: 'qwen.qwen3-32b-v1:0', leftOut: ['stop'] },
+  { model: 'mistral.mistral-large-3-675b-instruct', leftOut: ['stop'] },
+  { model: 'us.moonshotai.kimi-k3', leftOut: ['stop', 'temperature'] },
+  { model: 'us.openai.gpt-5.6-sol', leftOut: ['stop', 'temperature', 'tools.strict'] },
+]
+
+for (const { model, leftOut } of REFUSED) {
+  const got = built(model, { ...AGENT, tools: [{ ...TOOLS[0], strict: true }], stop: 'x', temperature: 0 })
+  const { stopSequences: stop, temperature } = got.body.inferenceConfig ?? {}
+  const sent = { stop, temperature, 'tools.strict': got.body.toolConfig.tools[0].toolSpec.strict }
+  const missing = Object.keys(sent).filter((field) => sent[field] === undefined)
+  t.strictSame([missing, got.leftOut.sort()], [leftOut, leftOut], `what an agent does without on ${model}`)
+}

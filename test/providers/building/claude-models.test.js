@@ -131,3 +131,24 @@ testBodies(t, 'anthropic', [
     sent: { thinking: { type } },
   })),
 ])
+
+const UNBOUND = { type: 'adaptive', block_binding: { prefix_mismatch_behavior: 'drop_block' } }
+const BETA = 'thinking-binding-controls-2026-08-01'
+
+testBodies(
+  t,
+  'anthropic',
+  [
+    { name: 'an agent may change its history', request: { ...AGENT, reasoning: {} }, thinking: UNBOUND, beta: BETA },
+    { name: 'also where the model thinks unasked', request: AGENT, thinking: UNBOUND, beta: BETA },
+    { name: 'Haiku is not made to think', model: 'claude-haiku-5-5', request: AGENT },
+    { name: 'an older model binds nothing', model: 'claude-opus-5', request: AGENT },
+    { name: 'a server without the beta', dialect: 'vertex-anthropic', request: AGENT },
+    { name: 'a native caller is told of a changed history', request: {} },
+  ].map(({ thinking, beta, ...row }) => ({
+    model: 'claude-opus-5-5',
+    ...row,
+    sent: { thinking },
+    yields: { headers: { 'anthropic-beta': beta } },
+  })),
+)

@@ -181,4 +181,28 @@ testBodies(t, 'gemini', [
     request: user({ type: 'file', url: 'data:application/json;base64,e30=' }),
     sent: { contents: [{ parts: [{ inlineData: { mimeType: 'text/plain' } }] }] },
   },
+  {
+    name: 'a result cannot hold a sound',
+    request: { messages: [HI, calling('c'), result('c', [{ type: 'file', url: 'data:audio/wav;base64,AAAA' }])] },
+    sent: {
+      contents: [
+        {},
+        {},
+        { parts: [{ functionResponse: { parts: undefined } }] },
+        { parts: [{ inlineData: { mimeType: 'audio/wav' } }] },
+      ],
+    },
+  },
+  {
+    name: 'the latest Pro cannot stop thinking',
+    model: 'gemini-pro-latest',
+    request: { reasoning: { effort: 'none' } },
+    refused: /cannot be switched off/,
+  },
+  {
+    name: 'the latest Flash has no minimal thinking',
+    model: 'gemini-flash-latest',
+    request: { reasoning: { effort: 'minimal' } },
+    sent: { generationConfig: { thinkingConfig: { thinkingLevel: 'low' } } },
+  },
 ])

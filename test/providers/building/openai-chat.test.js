@@ -259,4 +259,19 @@ testBodies(t, 'openai-chat', [
     request: { stop: [...'abcde'] },
     refused: /^stop .*at most 4/,
   },
+  {
+    name: "Cerebras is spared a client's reasoning_content",
+    dialect: 'cerebras',
+    request: {
+      messages: [
+        HI,
+        assistant([
+          { type: 'reasoning', text: 'Hm', replay: { origin: 'openai-chat@*', data: { field: 'reasoning_content' } } },
+          { type: 'text', text: 'a' },
+        ]),
+        HI,
+      ],
+    },
+    sent: { messages: [{}, { content: 'a', reasoning_content: undefined }, {}] },
+  },
 ])

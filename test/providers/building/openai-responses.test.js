@@ -207,6 +207,22 @@ testBodies(t, 'openai-responses', [
     request: { extra: { prompt_cache_key: 'a\r\nb' } },
     yields: { headers: { 'session-id': /^\w{64}$/ } },
   },
+  ...[
+    { model: 'gpt-5-mini', asked: 'none', effort: 'minimal', leftOut: ['reasoning.effort', 'temperature'] },
+    { model: 'gpt-6-astra', asked: 'none', effort: 'low', leftOut: ['reasoning.effort', 'temperature'] },
+    { model: 'gpt-5.5', asked: 'none', effort: 'none', leftOut: [] },
+    { model: 'gpt-5.5', asked: 'max', effort: 'xhigh' },
+    { model: 'gpt-5.1', asked: 'xhigh', effort: 'high' },
+    { model: 'gpt-5.6-sol', asked: 'minimal', effort: 'low' },
+    { model: 'gpt-5.6-sol', asked: 'max', effort: 'max' },
+    { model: 'o3', asked: 'max', effort: 'high' },
+  ].map(({ model, asked, effort, leftOut = ['temperature'] }) => ({
+    name: `an agent's effort ${asked} on ${model}`,
+    model,
+    request: { ...AGENT, temperature: 0, reasoning: { effort: asked } },
+    sent: { reasoning: { effort } },
+    leftOut,
+  })),
 ])
 
 const sessionOf = (...messages) => built('codex', { messages }).headers['session-id']

@@ -56,6 +56,8 @@ const BY_NAME = [
   { protocol: 'bedrock-converse', model: 'us.anthropic.claude-haiku-4-5-20251001-v1:0', limit: 64000 },
   { protocol: 'anthropic', model: 'claude-opus-4-1@20250805', limit: 32000 },
   { protocol: 'anthropic', model: 'claude-opus-4-6', limit: 128000 },
+  { protocol: 'gemini', model: 'gemini-3.5-flash', limit: 65535 },
+  { protocol: 'gemini', model: 'gemini-2.0-flash', limit: 8192 },
   { protocol: 'openai-chat', model: 'gpt-4o-mini', limit: 16384 },
   { protocol: 'openai-responses', model: 'gpt-4.1', limit: 32768 },
   { protocol: 'openai-responses', model: 'gpt-5.5', limit: 128000 },
@@ -95,5 +97,11 @@ testBodies(t, 'openai-chat', [
     dialect: 'vllm',
     request: { ...AGENT, max_tokens: 8000 },
     sent: { max_tokens: 8000 },
+  },
+  {
+    name: 'Codex refuses a native limit, however large',
+    protocol: 'codex',
+    request: { max_tokens: 32000 },
+    refused: /^max_tokens cannot be sent/,
   },
 ])

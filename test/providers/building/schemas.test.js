@@ -6,6 +6,7 @@ const holding = (n) => ({ ...SCHEMA, properties: { n } })
 const NOT_STRICT = {
   uniqueItems: { type: 'array', items: { type: 'string' }, uniqueItems: true },
   uri: { type: 'string', format: 'uri' },
+  lookahead: { type: 'string', pattern: '^(?!\\.).+$' },
   'no items': { type: 'array' },
   siblings: { $ref: '#', description: 'N' },
 }
@@ -111,4 +112,35 @@ testBodies(t, 'anthropic', [
     request: { ...CHAT_ROUTE, output_schema: SCHEMA, output_format: { name: 'form', strict: false } },
     sent: { response_format: { json_schema: { name: 'form', strict: false } } },
   },
+  {
+    name: 'an enum that may be null',
+    request: { output_schema: holding({ type: ['string', 'null'], enum: ['a', null] }) },
+    sent: { output_config: { format: { schema: { properties: { n: { type: undefined, enum: ['a', null] } } } } } },
+  },
+  {
+    name: 'a pattern that looks ahead',
+    request: toolWith(holding(NOT_STRICT.lookahead), true),
+    sent: { tools: [{ input_schema: { properties: { n: { pattern: undefined, description: /pattern/ } } } }] },
+  },
+  {
+    name: 'a plain pattern',
+    request: toolWith(holding({ type: 'string', pattern: '^(?:a|b)$' }), true),
+    sent: { tools: [{ input_schema: { properties: { n: { pattern: '^(?:a|b)$' } } } }] },
+  },
+  { name: 'Claude gets no strict: false', request: toolWith(SCHEMA, false), sent: { tools: [{ strict: undefined }] } },
+  ...[
+    { name: 'as many strict tools as Claude takes', count: 20, strict: true },
+    { name: 'one more', count: 21 },
+    { name: 'as many unions as Claude takes', count: 16, schema: holding({ type: ['string', 'null'] }), strict: true },
+    { name: 'one union more', count: 17, schema: holding({ anyOf: [{ type: 'string' }, { type: 'null' }] }) },
+    { name: 'a strict tool on Bedrock', count: 1, dialect: 'bedrock-anthropic' },
+  ].map(({ count, schema = SCHEMA, strict, ...row }) => ({
+    ...row,
+    request: {
+      ...AGENT,
+      tools: Array.from({ length: count }, (_, at) => ({ name: `f${at}`, parameters: schema, strict: true })),
+    },
+    sent: { tools: Array(count).fill({ strict }) },
+    leftOut: strict ? [] : ['tools.strict'],
+  })),
 ])

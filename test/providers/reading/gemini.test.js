@@ -254,4 +254,15 @@ checkRows('gemini', { contents: [HI] }, [
     body: { contents: [HI, model({ text: 'Hm' }), model(call('a'))] },
     refused: /^contents\[2\].parts\[0\] is a tool call without/,
   },
+  {
+    name: "JSON without a schema is asked for in words too, or OpenAI's JSON mode refuses",
+    body: { contents: [{ parts: [{ text: 'Hi' }] }], generationConfig: { responseMimeType: 'application/json' } },
+    sent: { messages: [{ role: 'system', content: 'Answer in JSON.' }, user('Hi')] },
+  },
+  {
+    name: "an enum's format leaves no trace",
+    to: 'anthropic',
+    body: { generationConfig: { responseSchema: { type: 'STRING', format: 'enum', enum: ['a'] } } },
+    sent: { output_config: { format: { type: 'json_schema', schema: { type: 'string', enum: ['a'] } } } },
+  },
 ])

@@ -1,5 +1,5 @@
 import { packDetails } from '#built/providers/openai-chat/reasoning-details'
-import { BIG, calling, checkRows, FORM, PNG, result, user } from '../../support/compiling.js'
+import { BIG, calling, checkRows, declared, FORM, PNG, result, user } from '../../support/compiling.js'
 
 const HI = user('Hi')
 const cache_control = { type: 'ephemeral', ttl: '1h' }
@@ -115,5 +115,20 @@ checkRows('openai-chat', { model: 'm', messages: [HI] }, [
     to: 'codex',
     body: { max_completion_tokens: 99 },
     refused: /^max_completion_tokens cannot be sent/,
+  },
+  {
+    name: "an agent's limit on a server that takes none",
+    to: 'codex',
+    body: { max_completion_tokens: 16384 },
+    sent: { max_output_tokens: undefined },
+    leftOut: ['max_completion_tokens'],
+  },
+  {
+    name: 'allowed tools',
+    body: {
+      tools: [declared('a'), declared('b')],
+      tool_choice: { type: 'allowed_tools', allowed_tools: { mode: 'required', tools: [declared('b')] } },
+    },
+    sent: { tools: [declared('b')], tool_choice: 'required' },
   },
 ])
