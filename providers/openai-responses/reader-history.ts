@@ -1,5 +1,5 @@
 import { isPlainObject } from '../core/building/json-bytes.js'
-import type { RequestCall, RequestInput, RequestText } from '../core/building/prompt-request.js'
+import { anyOrigin, type RequestCall, type RequestInput, type RequestText } from '../core/building/prompt-request.js'
 import type { Text } from '../core/building/text.js'
 import { type EchoedPart, restoreTurn } from '../core/reading/restore-turn.js'
 import { located, Transcript } from '../core/reading/transcript.js'
@@ -76,10 +76,14 @@ export class ResponsesHistory {
     }
   }
 
-  #addMessage({ role, content: given }: MessageItem, at: number): void {
+  #addMessage({ role, content: given, phase }: MessageItem, at: number): void {
     const content = this.#inputs(given, at, 'content')
     if (role === 'assistant') {
-      for (const part of asParts(content)) this.#answer.push({ part })
+      // Codex is the one target with phases that this route does not pass through to.
+      const replay = phase ? { origin: anyOrigin('codex'), data: { phase } } : undefined
+      for (const part of asParts(content)) {
+        this.#answer.push({ part: replay && part.type === 'text' ? { ...part, replay } : part })
+      }
       return
     }
     if (role === 'user') {

@@ -57,7 +57,11 @@ const ContentPart = Tagged('type', [
   }),
 ])
 
-const message = { role: Words(['user', 'assistant', 'system', 'developer']), content: Content(ContentPart) }
+const message = {
+  role: Words(['user', 'assistant', 'system', 'developer']),
+  content: Content(ContentPart),
+  phase: OptionalString,
+}
 const call = { call_id: Name, name: Name, namespace: OptionalString }
 const result = { call_id: OptionalString, name: OptionalString, output: Nullish(Content(ContentPart)) }
 const search = { call_id: OptionalString, execution: OptionalString }

@@ -33,6 +33,14 @@ checkRows('openai-responses', { model: 'm', input: 'Hi' }, [
     },
     holds: ['"const":9007199254740993'],
   },
+  ...[
+    { to: 'codex', holds: ['"phase":"final_answer"'] },
+    { to: 'openai-chat', lacks: ['phase'] },
+  ].map((row) => ({
+    name: `a message's phase, for ${row.to}`,
+    body: { input: [HI, { role: 'assistant', content: 'Done.', phase: 'final_answer' }, HI] },
+    ...row,
+  })),
   {
     name: 'settings',
     body: {
