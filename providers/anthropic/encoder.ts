@@ -3,6 +3,7 @@ import { JsonSource } from '../core/decoding/json-source.js'
 import { EMPTY_CARRIER } from '../core/encoding/carrier-format.js'
 import {
   type Block,
+  clientsName,
   type Encoder,
   type EncoderOptions,
   type Finish,
@@ -48,7 +49,7 @@ class MessagesEncoder implements Encoder {
 
   begin(part: ShownPart): string {
     const index = ++this.#index
-    const [content_block, delta] = blockStart(part)
+    const [content_block, delta] = blockStart(part, this.options)
     this.#before = `event: content_block_delta\ndata: {"type":"content_block_delta","index":${index},"delta":{${delta}:`
     return event('content_block_start', { index, content_block })
   }
@@ -77,7 +78,11 @@ class MessagesEncoder implements Encoder {
   }
 
   body(blocks: Block[], { stop, usage }: Finish): object {
-    return this.#message(blocks.map(wholeBlock), STOP_REASONS[stop], usage)
+    return this.#message(
+      blocks.map((block) => wholeBlock(block, this.options)),
+      STOP_REASONS[stop],
+      usage,
+    )
   }
 
   #delta(delta: object): Iterable<string> {
@@ -96,19 +101,22 @@ function event(type: string, fields?: object): string {
 }
 
 /** The empty block, and the start of its deltas as JSON text. */
-function blockStart(part: ShownPart): [object, string] {
+function blockStart(part: ShownPart, options: EncoderOptions): [object, string] {
   if (part.type === 'tool_call') {
-    return [{ type: 'tool_use', id: part.id, name: part.name, input: {} }, '"type":"input_json_delta","partial_json"']
+    return [
+      { type: 'tool_use', id: part.id, name: clientsName(part, options), input: {} },
+      '"type":"input_json_delta","partial_json"',
+    ]
   }
   if (part.type !== 'reasoning') return [{ type: 'text', text: '' }, '"type":"text_delta","text"']
   return [{ type: 'thinking', thinking: '', signature: '' }, '"type":"thinking_delta","thinking"']
 }
 
-function wholeBlock({ part, signature }: Block): object {
+function wholeBlock({ part, signature }: Block, options: EncoderOptions): object {
   if (part.type === 'reasoning') return { type: 'thinking', thinking: part.text, signature: signature ?? '' }
   if (part.type !== 'tool_call')
     return { type: 'text', text: 'text' in part ? part.text : '', citations: citationsOf(part) }
-  return { type: 'tool_use', id: part.id, name: part.name, input: new JsonSource(part.arguments) }
+  return { type: 'tool_use', id: part.id, name: clientsName(part, options), input: new JsonSource(part.arguments) }
 }
 
 /** Anthropic would refuse these in a later request, so their `encrypted_index` marks them as lastword's. */

@@ -4,6 +4,7 @@ import { headOf, joinTexts, type Text } from '../core/building/text.js'
 import { dataUrl } from '../core/data-url.js'
 import { mapDefined } from '../core/lists.js'
 import { type EchoedPart, restoreTurn } from '../core/reading/restore-turn.js'
+import { portableName } from '../core/reading/tool-names.js'
 import { located, Transcript } from '../core/reading/transcript.js'
 import type { MessagesTools } from './reader-tools.js'
 import type { InputBlock, MessagesMessage, MessagesRequest, OutputBlock, SystemBlock } from './request-schema.js'
@@ -61,7 +62,8 @@ export class MessagesHistory {
 
   #changeTool(name: string, isOffered: boolean, { cache_control }: Cacheable): RequestText {
     this.tools.setOffered(name, isOffered)
-    return { type: 'text', text: `The tool ${name} can ${isOffered ? 'now' : 'no longer'} be called.`, cache_control }
+    const text = `The tool ${portableName(name)} can ${isOffered ? 'now' : 'no longer'} be called.`
+    return { type: 'text', text, cache_control }
   }
 
   /** The results in a user message become messages of their own, before the rest of it. */

@@ -1,6 +1,7 @@
 import type { PromptRequest } from '../core/building/prompt-request.js'
 import type { RequestReader, Translated } from '../core/reading/api.js'
 import { refuseStored, untranslated } from '../core/reading/left-out.js'
+import { withPortableNames } from '../core/reading/tool-names.js'
 import { invalid } from '../core/rejection.js'
 import { validator } from '../core/schema/validate.js'
 import { messagesPassing } from './pass-request.js'
@@ -50,7 +51,7 @@ function translate(body: MessagesRequest): Translated {
     cache_control: body.cache_control,
     translation: { lenient: true, names: NAMES, locate: history.transcript.locate },
   }
-  return { request, leftOut, reply: {} }
+  return withPortableNames({ request, leftOut, reply: {} })
 }
 
 function reasoningOf({ thinking, output_config: config, messages }: MessagesRequest): PromptRequest['reasoning'] {

@@ -4,6 +4,7 @@ import { JsonSource } from '../core/decoding/json-source.js'
 import { allCitations } from '../core/encoding/citations.js'
 import {
   type Block,
+  clientsName,
   type Encoder,
   type EncoderOptions,
   type Finish,
@@ -38,8 +39,8 @@ class GeminiEncoder implements Encoder {
   /** What follows each delta's text in the open block. A call has no deltas here, since it must be sent whole. */
   #after: string | undefined
 
-  constructor({ id, model }: EncoderOptions) {
-    this.#identity = { modelVersion: model, responseId: id }
+  constructor(private readonly options: EncoderOptions) {
+    this.#identity = { modelVersion: options.model, responseId: options.id }
     this.#frameEnd = `]},"index":0}],${JSON.stringify(this.#identity).slice(1)}\n\n`
   }
 
@@ -60,8 +61,8 @@ class GeminiEncoder implements Encoder {
   close(block: Block): Iterable<string> {
     const { part, signature } = block
     if (part.type === 'tool_call' && !isObjectText(part.arguments)) return []
-    if (!('text' in part)) return framePieces(this.#response([toPart(block)]))
-    return signature ? framePieces(this.#response([toPart({ part: { ...part, text: '' }, signature })])) : []
+    if (!('text' in part)) return framePieces(this.#response([this.#part(block)]))
+    return signature ? framePieces(this.#response([this.#part({ part: { ...part, text: '' }, signature })])) : []
   }
 
   /** The SDK's `chats` drops the whole turn if any chunk has no part. */
@@ -84,9 +85,19 @@ class GeminiEncoder implements Encoder {
     const last = blocks.at(-1)
     // Clients drop thoughts and empty parts, and their signatures with them.
     const signsLast = last !== undefined && last.part.type !== 'reasoning' && !last.signature
-    const parts = (signsLast ? blocks.with(-1, { ...last, signature }) : blocks).map(toPart)
+    const parts = (signsLast ? blocks.with(-1, { ...last, signature }) : blocks).map((block) => this.#part(block))
     if (!signsLast && (signature || !last)) parts.push({ text: '', thoughtSignature: signature })
     return this.#response(parts, finish)
+  }
+
+  #part({ part, signature: thoughtSignature }: Block): object {
+    if ('text' in part) return { text: part.text, thought: part.type === 'reasoning' || undefined, thoughtSignature }
+    if (part.type === 'tool_call') {
+      const name = clientsName(part, this.options)
+      return { functionCall: { id: part.id, name, args: new JsonSource(part.arguments) }, thoughtSignature }
+    }
+    const inlineData = splitDataUrl(part.url)
+    return { ...(inlineData ? { inlineData } : { fileData: { fileUri: part.url } }), thoughtSignature }
   }
 
   #response(parts: object[], finish?: Finish): object {
@@ -99,15 +110,6 @@ class GeminiEncoder implements Encoder {
     }
     return { candidates: [candidate], usageMetadata: finish && toUsage(finish.usage), ...this.#identity }
   }
-}
-
-function toPart({ part, signature: thoughtSignature }: Block): object {
-  if ('text' in part) return { text: part.text, thought: part.type === 'reasoning' || undefined, thoughtSignature }
-  if (part.type === 'tool_call') {
-    return { functionCall: { id: part.id, name: part.name, args: new JsonSource(part.arguments) }, thoughtSignature }
-  }
-  const inlineData = splitDataUrl(part.url)
-  return { ...(inlineData ? { inlineData } : { fileData: { fileUri: part.url } }), thoughtSignature }
 }
 
 /** Here the answer's count leaves out the thoughts. A count that is unknown is left out. */

@@ -3,6 +3,7 @@ import { NO_PARAMETERS } from '../core/building/prompt-request.js'
 import type { JsonObject } from '../core/json.js'
 import type { RequestReader, Translated } from '../core/reading/api.js'
 import { refuseStored, untranslated } from '../core/reading/left-out.js'
+import { withPortableNames } from '../core/reading/tool-names.js'
 import { invalid } from '../core/rejection.js'
 import type { Effort } from '../core/schema/request.js'
 import { validator } from '../core/schema/validate.js'
@@ -80,7 +81,7 @@ function translate(body: GeminiRequest): Translated {
     ...format,
     translation: { lenient: true, names: NAMES, locate: transcript.locate },
   }
-  return { request, leftOut, reply: {} }
+  return withPortableNames({ request, leftOut, reply: {} })
 }
 
 function toolsOf({ tools: groups, toolConfig }: GeminiRequest): Pick<PromptRequest, 'tools' | 'tool_choice'> {

@@ -2,16 +2,15 @@ import { isPlainObject } from '../core/building/json-bytes.js'
 import type { PromptRequest, RequestTool } from '../core/building/prompt-request.js'
 import { NO_PARAMETERS } from '../core/building/prompt-request.js'
 import { joinTexts, type Text } from '../core/building/text.js'
-import { digestOf } from '../core/digest.js'
 import type { ToolAlias } from '../core/encoding/reply.js'
 import { dig, type JsonObject } from '../core/json.js'
 import { mapDefined } from '../core/lists.js'
+import { hashedName, PORTABLE_NAME } from '../core/reading/tool-names.js'
 import { CUSTOM_PARAMETERS } from './custom-tools.js'
 import { CLIENT_TOOL_TYPES, type ClientTool, type ResponsesRequest, type ResponsesTool } from './request-schema.js'
 
 /** A call that names no namespace means this one. */
 const DEFAULT_NAMESPACE = 'functions'
-const PORTABLE_NAME = /^[\w-]{1,64}$/
 
 type SingleTool = ClientTool & { type: 'function' | 'custom' }
 type Choice = NonNullable<ResponsesRequest['tool_choice']>
@@ -112,10 +111,7 @@ export class Toolbox {
     const known = this.#names.get(key)
     if (known) return known
     let unique = namespace ? `${namespace}__${name}` : name
-    if (!PORTABLE_NAME.test(unique) || this.#taken.has(unique)) {
-      const digest = digestOf(key).slice(0, 12)
-      unique = `${name.slice(0, 51).replace(/[^\w-]/g, '_')}_${digest}`
-    }
+    if (!PORTABLE_NAME.test(unique) || this.#taken.has(unique)) unique = hashedName(name, key)
     this.#names.set(key, unique)
     this.#taken.add(unique)
     return unique

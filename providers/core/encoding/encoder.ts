@@ -106,6 +106,11 @@ export interface WireFormat {
   passing?: { editor(): FrameEditor; assembler(memory: MemoryAccount): BodyAssembler }
 }
 
+/** The name by which the client knows a call's tool. */
+export function clientsName({ name }: { name: string }, { aliases }: ReplyOptions): string {
+  return aliases?.get(name)?.name ?? name
+}
+
 /** One frame with a JSON value of any size. */
 export function framePieces(value: object, event?: string): Iterable<string> {
   return jsonPieces(value, frameStart(event), '\n\n')

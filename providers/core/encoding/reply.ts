@@ -6,7 +6,7 @@ import type { Part } from '../schema/messages.js'
 
 export type Piece = string | Buffer
 
-/** What a Responses client called a tool that went upstream as a plain function. */
+/** What a client called a tool that went upstream under another name, or as a plain function. */
 export interface ToolAlias {
   type: 'function' | 'custom' | 'tool_search'
   name: string

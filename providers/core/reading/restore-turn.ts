@@ -2,6 +2,7 @@ import type { RequestCall, RequestPart } from '../building/prompt-request.js'
 import type { Text } from '../building/text.js'
 import { fromCarrier, isCarrier } from '../encoding/carrier-format.js'
 import type { Part } from '../schema/messages.js'
+import { portableName } from './tool-names.js'
 
 /** A part of an earlier answer as a client sent it back, and the signature that it had. */
 export interface EchoedPart {
@@ -83,9 +84,15 @@ function matchCalls(packed: Part[], sent: RequestPart[]): { matched: Map<Part, R
   const matched = new Map<Part, RequestCall>()
   const rest: RequestCall[] = []
   for (const call of sentCalls) {
-    const original = byId.get(call.id) ?? (unclaimed.at(-1)?.name === call.name ? unclaimed.pop() : undefined)
+    const next = unclaimed.at(-1)
+    const original = byId.get(call.id) ?? (next && hasSameName(next, call) ? unclaimed.pop() : undefined)
     if (original && !matched.has(original)) matched.set(original, call)
     else rest.push(call)
   }
   return { matched, rest }
+}
+
+/** A packed call has the upstream's name for its tool, and a sent one the client's. */
+function hasSameName(packed: { name: string }, sent: RequestCall): boolean {
+  return portableName(packed.name) === portableName(sent.name)
 }
