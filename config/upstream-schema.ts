@@ -40,8 +40,10 @@ const UpstreamEntry = Closed({
   ...CODEX_FIELDS,
 })
 
-/** The config file's `upstreams`. `false` switches off one that would be there by itself. */
-export const Upstreams = Dictionary(OneOfTypes(Type.Literal(false), Nullable(UpstreamEntry)))
+const Off = Type.Literal(false, { description: 'false, which switches a built-in upstream off, or its settings' })
+
+/** The config file's `upstreams`. */
+export const Upstreams = Dictionary(OneOfTypes(Off, Nullable(UpstreamEntry)))
 
 export type UpstreamEntry = Static<typeof UpstreamEntry>
 export type Upstreams = Static<typeof Upstreams>

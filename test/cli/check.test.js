@@ -52,7 +52,7 @@ t.test('check says which file it has read, if any', async (t) => {
 t.test('check refuses what would stop the start', async (t) => {
   for (const { config = {}, env, stderr } of [
     { config: { upstreams: { openai: { api_key_file: 'missing' } } }, stderr: /cannot read .*missing: ENOENT/ },
-    { config: { upstreams: { demo: true } }, stderr: /upstreams\.demo must be false/ },
+    { config: { upstreams: { demo: true } }, stderr: /upstreams\.demo must be false, .* or its settings/ },
     { config: { upstreams: { openai: { api_key_command: 'az login' } } }, stderr: /api_key_command must be a list/ },
     { env: { HTTPS_PROXY: 'socks5://127.0.0.1:1' }, stderr: /SOCKS/ },
   ]) {

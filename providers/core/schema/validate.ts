@@ -43,7 +43,7 @@ function describe(error: ErrorObject, subject: string): string {
     case 'enum':
       return `${field()} ${oneOf(params.allowedValues, error.data)}`
     case 'const':
-      return `${field()} must be ${params.allowedValue}`
+      return `${field()} must be ${parentSchema?.description ?? params.allowedValue}`
     case 'type':
       return `${field()} must be ${[params.type]
         .flat()
