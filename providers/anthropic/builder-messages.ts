@@ -123,12 +123,22 @@ function answerBlocks(parts: Output[], next: Turn | undefined, marks: CacheMarks
   // Blank text is refused, but Anthropic's own blocks between cited ones go back as they came.
   const cites = parts.some((part) => part.replay?.citations)
   let content = mapDefined(parts, (part) => (cites || !isBlankText(part) ? outputBlock(part, marks) : undefined))
-  // What follows repairs the end of a partial answer, and only Anthropic's own blocks, which have replay data, need it.
-  if (next?.role === 'assistant' || !parts.some((part) => part.replay)) return content
+  // Only Anthropic's own blocks, which have replay data, need what follows.
+  if (!parts.some((part) => part.replay)) return content
+  content = withoutDeclinedWork(content)
+  if (next?.role === 'assistant') return content
   if (next && next.role !== 'tool') content = withoutUnanswered(content)
   // A partial may end in thinking, which no message may.
   while (content.at(-1)?.type.endsWith('thinking')) content.pop()
   return content
+}
+
+/** Anthropic refuses the thinking, and the unanswered server calls, of a model that a `fallback` block replaced. */
+function withoutDeclinedWork(content: Block[]): Block[] {
+  const fallback = content.findLastIndex((block) => dig(block, 'type') === 'fallback')
+  if (fallback < 0) return content
+  const kept = withoutUnanswered(content.slice(0, fallback)).filter((block) => !block.type.endsWith('thinking'))
+  return [...kept, ...content.slice(fallback)]
 }
 
 /** A partial may end in a server tool's call without its result. Only a paused turn may be continued that way. */

@@ -37,6 +37,27 @@ testBodies(t, 'anthropic', [
     sent: { messages: [{ content: [{ text: 'Hi' }, { text: 'Go on' }] }] },
   },
   {
+    name: 'the thinking and the unanswered search of a model that a fallback replaced',
+    request: after(
+      'anthropic',
+      a.start() +
+        a.block(0, { type: 'thinking', thinking: 'hm', signature: 'declined' }) +
+        SEARCH +
+        a.text(2, 'Hi') +
+        a.block(3, { type: 'fallback', to: { model: 'second' } }) +
+        a.block(4, { type: 'thinking', thinking: 'hm', signature: 'kept' }) +
+        a.text(5, ' there') +
+        a.end(),
+    ),
+    sent: {
+      messages: [
+        {},
+        { content: [{ text: 'Hi' }, { type: 'fallback' }, { signature: 'kept' }, { text: ' there' }] },
+        {},
+      ],
+    },
+  },
+  {
     name: 'an empty last message',
     request: after('openai-chat', chat.text('Hi'), [{ role: 'user', content: ' ' }]),
     refused: /not empty/,
