@@ -8,8 +8,8 @@ import { type BodyListener, Inflater } from './inflater.js'
 
 const DRAIN_MS = 1000
 const LARGE_BODY_BYTES = 16_384
-/** TLS copies and encrypts a whole write at once, while every other stream waits. */
-const WRITE_BYTES = 1 << 18
+/** TLS encrypts a whole write at once, while every other stream waits, and its connection keeps a buffer of that size. */
+const WRITE_BYTES = 1 << 15
 /** More than a socket's buffers hold, so bytes beyond these were sent after a wait had run out. */
 const MAX_BUFFERED_BYTES = 16 << 20
 
